@@ -1,0 +1,185 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# `make help` lists the targets and settings.
+
+VERSION := 1.0.0
+
+BUILD ?= build
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+OPENCSD ?= 1
+ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)))
+
+MAKEFLAGS += --no-builtin-rules -j$(shell nproc)
+.DELETE_ON_ERROR:
+export CC AR KERNEL_SRC OPENCSD PKG_CONFIG
+
+find = $(sort $(shell find $(wildcard $(1)) -name '$(2)'))
+
+# ---- Flags
+
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings \
+	-Wformat=2 -Wundef -Wvla -Wconversion -Wpointer-arith $(if $(WERROR),-Werror)
+SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread
+# scripts/configure writes these two files, so they are read when a recipe runs.
+INCLUDES = -iquote src -iquote tests -DBRREC_VERSION='"$(VERSION)"' $(file <$(BUILD)/cflags)
+LIBRARIES = $(file <$(BUILD)/libs) $(LDLIBS)
+COMPILE = $(CC) $(LANGUAGE) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) $(SANITIZERS) -MMD -MP
+LINK = $(CC) -pthread $(CFLAGS) $(SANITIZERS) $(LDFLAGS)
+# Programs that get recorded: never sanitised, since LeakSanitizer fails under a tracer.
+COMPILE_WORKLOAD = $(CC) $(LANGUAGE) -O2 -g -Wall -Wextra $(LDFLAGS)
+
+# ---- The program
+
+# An optional part has an absent.c that stands in for the rest of its folder.
+with = $(1)/absent.c
+without = $(filter-out $(1)/absent.c,$(call find,$(1),*.c))
+LEFT_OUT := $(call $(if $(filter x86_64,$(ARCH)),with,without),src/record/lookahead) \
+	$(call $(if $(filter 0,$(OPENCSD)),without,with),src/report/coresight)
+
+ALL_SOURCES := $(call find,src,*.c)
+SOURCES := $(filter-out src/main.c $(LEFT_OUT),$(ALL_SOURCES)) \
+	$(if $(filter x86_64,$(ARCH)),$(call find,src,*.S))
+OBJECTS := $(patsubst %,$(BUILD)/%.o,$(basename $(SOURCES)))
+
+.PHONY: all
+all: $(BUILD)/brrec
+
+$(BUILD)/brrec: $(BUILD)/src/main.o $(BUILD)/libbrrec.a
+	@echo "  LINK  $@"
+	@$(LINK) -o $@ $^ $(LIBRARIES)
+
+$(BUILD)/libbrrec.a: $(OBJECTS)
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+$(BUILD)/src/%.o: src/%.c $(BUILD)/cflags
+	@echo "  CC    $<"
+	@mkdir -p $(@D)
+	@$(COMPILE) $(WARNINGS) -c -o $@ $<
+
+$(BUILD)/src/%.o: src/%.S $(BUILD)/cflags
+	@echo "  AS    $<"
+	@mkdir -p $(@D)
+	@$(COMPILE) -c -o $@ $<
+
+# A change of settings configures and builds again.
+SETTINGS := $(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(SANITIZE) $(WERROR) $(OPENCSD) $(KERNEL_SRC) $(VERSION)
+$(BUILD)/settings: FORCE
+	@mkdir -p $(@D)
+	@echo '$(SETTINGS)' | cmp -s - $@ || echo '$(SETTINGS)' >$@
+
+$(BUILD)/cflags: $(BUILD)/settings scripts/configure scripts/build-libperf | packages
+	@CPPFLAGS='$(CPPFLAGS)' scripts/configure $(BUILD)
+
+# Only the goals named here install anything.
+GOALS_THAT_INSTALL := demo test test-vm lint fuzz bench bench-pgo deb
+PACKAGE_GROUPS := $(filter $(GOALS_THAT_INSTALL),$(MAKECMDGOALS))
+.PHONY: packages FORCE
+packages:
+	@$(if $(PACKAGE_GROUPS),scripts/install-deps build $(PACKAGE_GROUPS))
+
+# ---- Examples and tests
+
+programs = $(patsubst %,$(BUILD)/%,$(basename $(wildcard $(1))))
+UNIT_TESTS := $(call programs,tests/unit/*.c)
+TEST_TOOLS := $(call programs,tests/tools/*.c)
+BENCH_TOOLS := $(call programs,bench/*.c)
+WORKLOADS := $(call programs,tests/programs/*.c tests/programs/*.S)
+SUPPORT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
+
+$(SUPPORT_OBJECTS) $(addsuffix .o,$(UNIT_TESTS) $(TEST_TOOLS) $(BENCH_TOOLS)): $(BUILD)/%.o: %.c $(BUILD)/cflags
+	@echo "  CC    $<"
+	@mkdir -p $(@D)
+	@$(COMPILE) -Wall -Wextra -c -o $@ $<
+
+$(BUILD)/libsupport.a: $(SUPPORT_OBJECTS) | $(BUILD)/cflags
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+$(UNIT_TESTS) $(TEST_TOOLS) $(BENCH_TOOLS): %: %.o $(BUILD)/libsupport.a $(BUILD)/libbrrec.a
+	@$(LINK) -o $@ $^ $(LIBRARIES) -lcmocka
+
+$(BUILD)/%: %.c | packages
+	@echo "  CC    $<"
+	@mkdir -p $(@D)
+	@$(COMPILE_WORKLOAD) -MMD -MP -o $@ $< -lm
+
+$(BUILD)/%: %.S | packages
+	@echo "  AS    $<"
+	@mkdir -p $(@D)
+	@$(COMPILE_WORKLOAD) -o $@ $<
+
+.PHONY: demo test test-programs test-vm fuzz bench bench-pgo
+demo: $(BUILD)/brrec $(BUILD)/examples/stack-machine
+	$(BUILD)/brrec record -b -o $(BUILD)/demo.data $(BUILD)/examples/stack-machine
+	$(BUILD)/brrec report $(BUILD)/demo.data
+
+test-programs: $(BUILD)/brrec $(UNIT_TESTS) $(TEST_TOOLS) $(WORKLOADS)
+
+test: test-programs
+	@BUILD=$(BUILD) SANITIZE=$(SANITIZE) tests/run $(TESTS)
+
+test-vm: $(BUILD)/brrec
+	+@BUILD=$(BUILD) tests/vm/run
+
+bench: $(BUILD)/brrec $(BENCH_TOOLS)
+	@BUILD=$(BUILD) bench/run $(BENCHES)
+
+bench-pgo: $(BUILD)/brrec
+	@BUILD=$(BUILD) bench/pgo
+
+FUZZERS := $(call programs,tests/fuzz/*.c)
+$(FUZZERS): $(BUILD)/%: %.c $(BUILD)/libbrrec.a
+	@mkdir -p $(@D)
+	@$(COMPILE) -fsanitize=fuzzer $(LDFLAGS) -o $@ $< $(BUILD)/libbrrec.a $(LIBRARIES)
+
+.PHONY: fuzzers
+fuzzers: $(FUZZERS)
+
+fuzz: $(BUILD)/brrec
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/fuzz CC=clang SANITIZE=fuzzer-no-link,address,undefined fuzzers
+	@BUILD=$(BUILD) tests/fuzz/run $(FUZZERS_TO_RUN)
+
+# ---- Lint
+
+C_FILES := $(call find,src tests examples bench,*.[ch])
+SHELL_FILES := $(shell grep -rlE '^\#!/(usr/)?bin/(env )?(ba)?(sh|ts)|^\# shellcheck shell=' \
+	$(wildcard .ci scripts tests bench completions))
+PYTHON_FILES := $(call find,scripts tests bench,*.py)
+TIDY_STAMPS := $(patsubst %.c,$(BUILD)/lint/%.tidy,$(filter %.c,$(C_FILES)))
+STRICT_STAMPS := $(patsubst %.c,$(BUILD)/lint/%.strict,$(ALL_SOURCES))
+
+$(BUILD)/lint/%.tidy: %.c .clang-tidy $(BUILD)/cflags
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- $(LANGUAGE) $(INCLUDES) >$@.log 2>&1 || { cat $@.log; false; }
+	@$(CC) $(LANGUAGE) $(INCLUDES) -MM -MP -MT $@ -MF $@.d $<
+	@touch $@
+
+$(BUILD)/lint/%.strict: %.c $(BUILD)/cflags
+	@mkdir -p $(@D)
+	@$(COMPILE) $(WARNINGS) -Werror -MF $@.d -c -o $@ $<
+
+.PHONY: lint lint-c lint-scripts lint-manual format
+lint: lint-c lint-scripts lint-manual
+
+lint-c: $(TIDY_STAMPS) $(STRICT_STAMPS)
+	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-scripts: | packages
+	@shellcheck --external-sources --source-path=SCRIPTDIR $(SHELL_FILES)
+	@$(if $(PYTHON_FILES),flake8 --max-line-length=100 $(PYTHON_FILES))
+	@$(if $(filter-out tests/%,$(PYTHON_FILES)),mypy --strict --cache-dir=$(BUILD)/lint/mypy \
+		$(filter-out tests/%,$(PYTHON_FILES)))
+
+lint-manual: | packages
+	@$(if $(wildcard man/*.1),mandoc -Tlint -Wwarning man/*.1)
+
+format:
+	clang-format -i $(C_FILES)
+
+.PHONY: clean
+clean:
+	rm -rf $(BUILD)
+
+-include $(shell find $(addprefix $(BUILD)/,src tests bench lint) -name '*.d' 2>/dev/null)

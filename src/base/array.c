@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/array.h"
+
+#include <string.h>
+
+#include "base/macros.h"
+
+enum {
+	FIRST_CAPACITY = 8
+};
+
+bool array_grow(void *items_address, size_t *capacity, size_t wanted, size_t item_size)
+{
+	const size_t grown = MAX(MAX(wanted, FIRST_CAPACITY), *capacity + *capacity / 2);
+	void *items;
+
+	memcpy(&items, items_address, sizeof(items));
+	items = reallocarray(items, grown, item_size);
+	if (!items)
+		return false;
+	memcpy(items_address, &items, sizeof(items));
+	*capacity = grown;
+	return true;
+}

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cli/output.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool refuse(const struct output *output, struct error *err)
+{
+	error_errno(err, "cannot write %s", output->name);
+	return error_fix(err, "%s, or name another file with -o.",
+	                 err->code == ENOSPC || err->code == EDQUOT ? "Free some space"
+	                 : err->code == ENOENT                      ? "Create its directory"
+	                                       : "Check the path and its permissions");
+}
+
+static mode_t mode_by_umask(void)
+{
+	const mode_t mask = umask(0);
+
+	umask(mask);
+	return 0666 & ~mask;
+}
+
+static bool open_temporary(struct output *output, bool exists)
+{
+	char *temporary;
+
+	/* Renaming over a file that may not be written would get round its permissions. */
+	if (exists && faccessat(AT_FDCWD, output->name, W_OK, AT_EACCESS) != 0)
+		return false;
+	output->path = exists ? realpath(output->name, NULL) : strdup(output->name);
+	if (!output->path || asprintf(&temporary, "%s.XXXXXX", output->path) < 0)
+		return false;
+	output->fd = mkostemp(temporary, O_CLOEXEC);
+	if (output->fd < 0) {
+		free(temporary);
+		return false;
+	}
+	output->temporary = temporary;
+	return output->kind == OUTPUT_RECORDING || fchmod(output->fd, mode_by_umask()) == 0;
+}
+
+/* Such a path stands for an open descriptor, whose file must not be renamed from under it. */
+static bool names_descriptor(const char *path)
+{
+	return strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0 ||
+	       strncmp(path, "/proc/", 6) == 0;
+}
+
+static bool open_path(struct output *output)
+{
+	struct stat status;
+	const bool exists = stat(output->name, &status) == 0;
+
+	if (output->name[0] == '\0')
+		return false;
+	if (!exists || (S_ISREG(status.st_mode) && !names_descriptor(output->name)))
+		return open_temporary(output, exists);
+	output->is_stream = true;
+	output->fd = open(output->name, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
+	return output->fd >= 0;
+}
+
+bool output_open(struct output *output, const char *path, enum output_kind kind, struct error *err)
+{
+	*output = (struct output){.fd = -1, .name = path, .kind = kind};
+	if (!path || strcmp(path, "-") == 0) {
+		output->name = "standard output";
+		output->is_stream = true;
+		output->stream = stdout;
+		output->fd = STDOUT_FILENO;
+	} else if (!open_path(output) || !(output->stream = fdopen(output->fd, "w"))) {
+		refuse(output, err);
+		output_abandon(output);
+		return false;
+	}
+	if (kind == OUTPUT_RECORDING && isatty(output->fd)) {
+		output_abandon(output);
+		error_set(err, "a recording is binary, and %s is a terminal", output->name);
+		return error_fix(err, "Pipe it into another command, or name a file with -o.");
+	}
+	return true;
+}
+
+static bool back_up(const char *path, struct error *err)
+{
+	char *old;
+
+	if (asprintf(&old, "%s.old", path) < 0)
+		return error_no_memory(err);
+
+	const bool moved = rename(path, old) == 0 || errno == ENOENT;
+	if (!moved) {
+		error_errno(err, "cannot keep the earlier recording as %s", old);
+		error_fix(err, "Move that out of the way, or name another file with -o.");
+	}
+	free(old);
+	return moved;
+}
+
+bool output_keep(struct output *output, struct error *err)
+{
+	if (!output->temporary)
+		return true;
+	if (output->kind == OUTPUT_RECORDING && !back_up(output->path, err))
+		return false;
+	if (rename(output->temporary, output->path) != 0)
+		return refuse(output, err);
+	free(output->temporary);
+	output->temporary = NULL;
+	return true;
+}
+
+bool output_finish(struct output *output, struct error *err)
+{
+	bool written = fflush(output->stream) == 0 && !ferror(output->stream);
+
+	if (output->stream != stdout) {
+		written = fclose(output->stream) == 0 && written;
+		output->stream = NULL;
+		output->fd = -1;
+	}
+
+	const bool finished = written ? output_keep(output, err) : refuse(output, err);
+	output_abandon(output);
+	return finished;
+}
+
+void output_abandon(struct output *output)
+{
+	if (output->stream && output->stream != stdout)
+		fclose(output->stream);
+	else if (!output->stream && output->fd >= 0)
+		close(output->fd);
+	if (output->temporary)
+		unlink(output->temporary);
+	free(output->temporary);
+	free(output->path);
+	*output = (struct output){.fd = -1, .name = output->name};
+}
