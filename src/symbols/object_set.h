@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The objects of any number of recordings. Those with one build-id are one object, whatever their
+ * paths. A file is looked for when an address first falls in it, is never used if its build-id
+ * differs from the recorded one, and keeps no descriptor open.
+ */
+#ifndef BRREC_SYMBOLS_OBJECT_SET_H
+#define BRREC_SYMBOLS_OBJECT_SET_H
+
+#include "base/error.h"
+#include "symbols/object.h"
+
+struct object_set;
+
+/* `symfs`, which is copied and may be NULL, is the root under which recorded paths are sought. */
+struct object_set *object_set_new(const char *symfs, struct error *err);
+/* Takes NULL. Free the address spaces that use the set first. */
+void object_set_free(struct object_set *set);
+
+/*
+ * Opens an ELF file that the user named, before any recording is read. Mappings with its build-id
+ * resolve to the result; so do those recorded without one, if they name this file, or a file of the
+ * same last name that is gone.
+ */
+struct object *object_set_add_file(struct object_set *set, const char *path, struct error *err);
+
+/* Every object that was mapped, used or not, by object_index(). */
+size_t object_set_count(const struct object_set *set);
+struct object *object_set_at(const struct object_set *set, size_t index);
+
+#endif
