@@ -23,6 +23,7 @@ struct perfdata_writer_options {
 	const char *name; /* for messages; borrowed */
 	bool pipe_mode;
 	int level; /* of zstd; 0 for none */
+	bool live; /* the source cannot wait: queue more, and compress faster when behind */
 };
 
 struct perfdata_writer;
@@ -60,6 +61,12 @@ bool perfdata_writer_end_round(struct perfdata_writer *writer, struct error *err
  */
 bool perfdata_writer_finish(struct perfdata_writer *writer, const struct perfdata_header *header,
                             struct error *err);
+
+/* False if writing has failed, which adding may not have shown yet. */
+bool perfdata_writer_check(struct perfdata_writer *writer, struct error *err);
+
+/* Whether a live writer is so far behind that adding will soon have to wait. */
+bool perfdata_writer_is_overrun(const struct perfdata_writer *writer);
 
 /* Bytes written to the descriptor so far. */
 uint64_t perfdata_writer_size(struct perfdata_writer *writer);

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The bytes before and after a recording's records, in file and pipe mode. Each function appends to
+ * `out`, and marks it failed if a feature's body is.
+ */
+#ifndef BRREC_PERFDATA_LAYOUT_H
+#define BRREC_PERFDATA_LAYOUT_H
+
+#include "perfdata/header.h"
+
+/*
+ * The header of an unfinished file, which is also left in `file`; its events; and, as its first
+ * records, the features without which a killed recording could not be read.
+ */
+void layout_file_start(struct buffer *out, const struct perfdata_header *header,
+                       struct perfdata_file_header *file);
+
+/* The features of a file whose records end at `offset`. It completes `file`. */
+void layout_file_end(struct buffer *out, const struct perfdata_header *header, uint64_t offset,
+                     struct perfdata_file_header *file);
+
+/* The header, events and features of a pipe stream. A feature too long for a record is left out. */
+void layout_pipe_start(struct buffer *out, const struct perfdata_header *header);
+void layout_pipe_end(struct buffer *out);
+
+#endif

@@ -1,0 +1,288 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "perfdata/writer.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "perfdata/compressor.h"
+#include "perfdata/layout.h"
+#include "perfdata/spool.h"
+
+#define SPOOL_CAPACITY (4 * MIB)
+#define LIVE_SPOOL_CAPACITY (96 * MIB)
+#define BACKLOG_TO_HURRY (8 * MIB)
+#define BACKLOG_TO_SHED (64 * MIB)
+
+enum {
+	HURRIED_LEVEL = -1,
+	COMPRESSION_ZSTD = 1,
+	RECORD_AUX_OUTPUT_HW_ID = 21,
+};
+
+struct perfdata_writer {
+	struct perfdata_writer_options options;
+	struct perfdata_file_header file;
+	struct spool *spool;
+	_Atomic uint64_t size;
+	_Atomic bool round_has_records;
+
+	/* The spool's thread has these until a flush. */
+	struct compressor compressor;
+	struct buffer packed;
+	uint64_t bytes_before_compression;
+	uint64_t bytes_after_compression;
+	ARRAY(struct perfdata_section) auxtrace_index;
+};
+
+static bool refuse_write(const struct perfdata_writer *writer, struct error *err)
+{
+	error_errno(err, "cannot write %s", writer->options.name);
+	if (err->code == ENOSPC || err->code == EDQUOT || err->code == EFBIG)
+		error_fix(err, "Make room, or name a file elsewhere with -o.");
+	return false;
+}
+
+static bool write_bytes(struct perfdata_writer *writer, const void *bytes, size_t size,
+                        struct error *err)
+{
+	if (!file_write_all(writer->options.fd, bytes, size))
+		return refuse_write(writer, err);
+	writer->size += size;
+	return true;
+}
+
+/* Frees `bytes`. */
+static bool write_buffer(struct perfdata_writer *writer, struct buffer *bytes, struct error *err)
+{
+	const bool written =
+		buffer_check(bytes, err) && write_bytes(writer, bytes->bytes, bytes->size, err);
+
+	buffer_free(bytes);
+	return written;
+}
+
+static bool write_compressed(struct perfdata_writer *writer, const uint8_t *records, size_t size,
+                             struct error *err)
+{
+	const bool hurry = writer->options.live && spool_backlog(writer->spool) > BACKLOG_TO_HURRY;
+
+	writer->packed.size = 0;
+	if (!compressor_pack(&writer->compressor, hurry ? HURRIED_LEVEL : writer->options.level,
+	                     records, size, &writer->packed, err))
+		return false;
+	writer->bytes_before_compression += size;
+	writer->bytes_after_compression += writer->packed.size;
+	return write_bytes(writer, writer->packed.bytes, writer->packed.size, err);
+}
+
+static bool write_batch(void *context, enum batch_kind kind, const uint8_t *bytes, size_t size,
+                        struct error *err)
+{
+	struct perfdata_writer *writer = context;
+
+	if (kind == BATCH_COMPRESSIBLE)
+		return write_compressed(writer, bytes, size, err);
+	if (kind == BATCH_AUXTRACE) {
+		const struct perf_event_header *record = (const void *)bytes;
+		const struct perfdata_section entry = {writer->size, record->size};
+
+		if (!array_push(&writer->auxtrace_index, entry))
+			return error_no_memory(err);
+	}
+	return write_bytes(writer, bytes, size, err);
+}
+
+/*
+ * `given` with the writer's own features in place of its. The result borrows all else, and must be
+ * freed with free_own_features.
+ */
+static struct perfdata_header with_own_features(const struct perfdata_writer *writer,
+                                                const struct perfdata_header *given)
+{
+	struct perfdata_header header = *given;
+	const struct perfdata_compression compression = {
+		.type = COMPRESSION_ZSTD,
+		.level = (uint32_t)writer->options.level,
+		.ratio = (uint32_t)(writer->bytes_before_compression /
+	                            MAX(writer->bytes_after_compression, 1)),
+		.max_output = COMPRESSOR_MAX_INPUT,
+	};
+
+	header.features[PERFDATA_FEATURE_COMPRESSED] = (struct perfdata_feature){0};
+	header.features[PERFDATA_FEATURE_AUXTRACE] = (struct perfdata_feature){0};
+	if (writer->options.level > 0)
+		buffer_append(perfdata_header_feature(&header, PERFDATA_FEATURE_COMPRESSED),
+		              &compression, sizeof(compression));
+	if (writer->auxtrace_index.count > 0) {
+		struct buffer *index = perfdata_header_feature(&header, PERFDATA_FEATURE_AUXTRACE);
+
+		buffer_append_u64(index, writer->auxtrace_index.count);
+		buffer_append(index, writer->auxtrace_index.items,
+		              writer->auxtrace_index.count * sizeof(struct perfdata_section));
+	}
+	return header;
+}
+
+static void free_own_features(struct perfdata_header *header)
+{
+	perfdata_header_drop_feature(header, PERFDATA_FEATURE_COMPRESSED);
+	perfdata_header_drop_feature(header, PERFDATA_FEATURE_AUXTRACE);
+}
+
+static bool write_start(struct perfdata_writer *writer, const struct perfdata_header *given,
+                        struct error *err)
+{
+	struct perfdata_header header = with_own_features(writer, given);
+	struct buffer start = {0};
+
+	if (writer->options.pipe_mode)
+		layout_pipe_start(&start, &header);
+	else
+		layout_file_start(&start, &header, &writer->file);
+	free_own_features(&header);
+	return write_buffer(writer, &start, err);
+}
+
+struct perfdata_writer *perfdata_writer_open(const struct perfdata_writer_options *options,
+                                             const struct perfdata_header *header,
+                                             struct error *err)
+{
+	struct perfdata_writer *writer = calloc(1, sizeof(*writer));
+	const struct spool_options spooling = {
+		.batch_size = COMPRESSOR_MAX_INPUT,
+		.capacity = options->live ? LIVE_SPOOL_CAPACITY : SPOOL_CAPACITY,
+		.consume = write_batch,
+		.context = writer,
+	};
+
+	if (!writer) {
+		error_no_memory(err);
+		return NULL;
+	}
+	writer->options = *options;
+	if (write_start(writer, header, err))
+		writer->spool = spool_start(&spooling, err);
+	if (!writer->spool) {
+		perfdata_writer_free(writer);
+		return NULL;
+	}
+	return writer;
+}
+
+/* perf scans for a trace's records, and takes its own set-up records, without decompressing. */
+static enum batch_kind kind_of(const struct perfdata_writer *writer, uint32_t type)
+{
+	if (writer->options.level == 0 || type == PERF_RECORD_AUX ||
+	    type == RECORD_AUX_OUTPUT_HW_ID)
+		return BATCH_PLAIN;
+	if (type < PERFDATA_RECORD_ATTR || type == PERFDATA_RECORD_FINISHED_ROUND ||
+	    type == PERFDATA_RECORD_BUILD_ID)
+		return BATCH_COMPRESSIBLE;
+	return BATCH_PLAIN;
+}
+
+static bool spool_records(struct perfdata_writer *writer, const uint8_t *records, size_t size,
+                          struct error *err)
+{
+	while (size > 0) {
+		struct perf_event_header header = {0};
+
+		memcpy(&header, records, MIN(size, sizeof(header)));
+		if (header.size < sizeof(header) || header.size > size)
+			return error_set(err, "cannot write a record of type %u and %u bytes",
+			                 header.type, header.size);
+
+		const struct iovec record = {(void *)records, header.size};
+		if (!spool_add(writer->spool, kind_of(writer, header.type), &record, 1, err))
+			return false;
+		records += header.size;
+		size -= header.size;
+	}
+	return true;
+}
+
+bool perfdata_writer_add(struct perfdata_writer *writer, const void *records, size_t size,
+                         struct error *err)
+{
+	if (size > 0)
+		writer->round_has_records = true;
+	return spool_records(writer, records, size, err);
+}
+
+bool perfdata_writer_add_with_payload(struct perfdata_writer *writer,
+                                      const struct perf_event_header *record, const void *payload,
+                                      size_t payload_size, struct error *err)
+{
+	const struct iovec parts[] = {{(void *)record, record->size},
+	                              {(void *)payload, payload_size}};
+
+	writer->round_has_records = true;
+	return spool_add(writer->spool, BATCH_AUXTRACE, parts, COUNT_OF(parts), err);
+}
+
+bool perfdata_writer_end_round(struct perfdata_writer *writer, struct error *err)
+{
+	const struct perf_event_header round = {.type = PERFDATA_RECORD_FINISHED_ROUND,
+	                                        .size = sizeof(round)};
+
+	if (!atomic_exchange(&writer->round_has_records, false))
+		return perfdata_writer_check(writer, err);
+	return spool_records(writer, (const uint8_t *)&round, sizeof(round), err);
+}
+
+bool perfdata_writer_check(struct perfdata_writer *writer, struct error *err)
+{
+	return spool_check(writer->spool, err);
+}
+
+bool perfdata_writer_is_overrun(const struct perfdata_writer *writer)
+{
+	return spool_backlog(writer->spool) > BACKLOG_TO_SHED;
+}
+
+static bool finish_file(struct perfdata_writer *writer, const struct perfdata_header *given,
+                        struct error *err)
+{
+	struct perfdata_header header = with_own_features(writer, given);
+	struct buffer end = {0};
+
+	layout_file_end(&end, &header, writer->size, &writer->file);
+	free_own_features(&header);
+	/* The header goes last: it must not promise features that a full disk refused. */
+	return write_buffer(writer, &end, err) &&
+	       (file_write_all_at(writer->options.fd, &writer->file, sizeof(writer->file), 0) ||
+	        refuse_write(writer, err));
+}
+
+bool perfdata_writer_finish(struct perfdata_writer *writer, const struct perfdata_header *header,
+                            struct error *err)
+{
+	struct buffer end = {0};
+
+	/* A data size of 0 would mark the file unfinished, so even an empty one gets a round. */
+	if (writer->size == writer->file.data.offset && spool_backlog(writer->spool) == 0)
+		writer->round_has_records = true;
+	if (!perfdata_writer_end_round(writer, err) || !spool_flush(writer->spool, err))
+		return false;
+	if (!writer->options.pipe_mode)
+		return finish_file(writer, header, err);
+	layout_pipe_end(&end);
+	return write_buffer(writer, &end, err);
+}
+
+uint64_t perfdata_writer_size(struct perfdata_writer *writer)
+{
+	return writer->size;
+}
+
+void perfdata_writer_free(struct perfdata_writer *writer)
+{
+	if (!writer)
+		return;
+	spool_free(writer->spool);
+	compressor_free(&writer->compressor);
+	buffer_free(&writer->packed);
+	array_free(&writer->auxtrace_index);
+	free(writer);
+}
