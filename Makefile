@@ -22,8 +22,8 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wwr
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread
 # scripts/configure writes these two files, so they are read when a recipe runs.
-INCLUDES = -iquote src -iquote tests -DBRREC_VERSION='"$(VERSION)"' $(file <$(BUILD)/cflags)
-LIBRARIES = $(file <$(BUILD)/libs) $(LDLIBS)
+INCLUDES = -iquote src -iquote tests -DBRREC_VERSION='"$(VERSION)"' $(strip $(file <$(BUILD)/cflags))
+LIBRARIES = $(strip $(file <$(BUILD)/libs)) $(LDLIBS)
 COMPILE = $(CC) $(LANGUAGE) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) $(SANITIZERS) -MMD -MP
 LINK = $(CC) -pthread $(CFLAGS) $(SANITIZERS) $(LDFLAGS)
 # Programs that get recorded: never sanitised, since LeakSanitizer fails under a tracer.
