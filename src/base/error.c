@@ -36,6 +36,18 @@ void error_write_fix(struct error *err, const char *format, ...)
 	va_end(args);
 }
 
+void error_append_fix(struct error *err, const char *format, ...)
+{
+	size_t length = strlen(err->fix);
+	va_list args;
+
+	if (length > 0 && length < sizeof(err->fix) - 1)
+		err->fix[length++] = '\n';
+	va_start(args, format);
+	vsnprintf(err->fix + length, sizeof(err->fix) - length, format, args);
+	va_end(args);
+}
+
 void error_write_prefix(struct error *err, const char *format, ...)
 {
 	char cause[sizeof(err->cause)];

@@ -24,6 +24,8 @@ typedef void notice_fn(const char *format, ...) PRINTF_LIKE(1);
 
 void error_write(struct error *err, int code, const char *format, ...) PRINTF_LIKE(3);
 void error_write_fix(struct error *err, const char *format, ...) PRINTF_LIKE(2);
+/* Adds a line to the fix. */
+void error_append_fix(struct error *err, const char *format, ...) PRINTF_LIKE(2);
 void error_write_prefix(struct error *err, const char *format, ...) PRINTF_LIKE(2);
 
 static inline bool error_failed(void)

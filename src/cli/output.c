@@ -64,10 +64,16 @@ static bool open_path(struct output *output)
 	return output->fd >= 0;
 }
 
+bool output_is_stdout(const char *path)
+{
+	return !path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0 ||
+	       strcmp(path, "/dev/fd/1") == 0;
+}
+
 bool output_open(struct output *output, const char *path, enum output_kind kind, struct error *err)
 {
 	*output = (struct output){.fd = -1, .name = path, .kind = kind};
-	if (!path || strcmp(path, "-") == 0) {
+	if (output_is_stdout(path)) {
 		output->name = "standard output";
 		output->is_stream = true;
 		output->stream = stdout;

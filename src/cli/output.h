@@ -25,6 +25,9 @@ struct output {
 	char *temporary; /* NULL once kept */
 };
 
+/* Whether `path` is NULL, "-" or another name for standard output. */
+bool output_is_stdout(const char *path);
+
 /* `path` is borrowed; NULL means "-". On failure there is nothing to close. */
 bool output_open(struct output *output, const char *path, enum output_kind kind, struct error *err);
 

@@ -167,3 +167,18 @@ void perfdata_encode_lost(struct buffer *out, const struct perf_event_attr *attr
 	perfdata_record_append_origin(out, attr, origin);
 	perfdata_record_end(out, start);
 }
+
+void perfdata_encode_build_id(struct buffer *out, uint16_t cpumode, const char *path,
+                              const struct perfdata_build_id *id)
+{
+	const size_t start = perfdata_record_begin(out, PERFDATA_RECORD_BUILD_ID,
+	                                           cpumode | PERFDATA_MISC_BUILD_ID_HAS_SIZE);
+
+	buffer_append_u32(out, PERFDATA_KERNEL_PID); /* stands for the host, as against a guest */
+	buffer_append(out, id->bytes, sizeof(id->bytes));
+	buffer_append(out, &id->size, 1);
+	buffer_append_zeros(out, 3);
+	buffer_append_padded(out, path, 8);
+	buffer_append_zeros(out, 4); /* so that the record's size is a multiple of 8 */
+	perfdata_record_end(out, start);
+}

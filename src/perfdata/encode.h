@@ -28,6 +28,10 @@ void perfdata_encode_task(struct buffer *out, const struct perf_event_attr *attr
 void perfdata_encode_lost(struct buffer *out, const struct perf_event_attr *attr,
                           const struct perfdata_origin *origin, uint64_t lost);
 
+/* The same as a record and as an item of the BUILD_ID feature. */
+void perfdata_encode_build_id(struct buffer *out, uint16_t cpumode, const char *path,
+                              const struct perfdata_build_id *id);
+
 /* For any other record: begin, append its body and perhaps its origin, and end. */
 size_t perfdata_record_begin(struct buffer *out, uint32_t type, uint16_t misc);
 /* Appends nothing unless `attr` has sample_id_all. */

@@ -8,7 +8,6 @@
 
 enum {
 	STRING_UNIT = 8,
-	MISC_BUILD_ID_HAS_SIZE = 1 << 15,
 };
 
 static void append_string(struct buffer *body, const char *text)
@@ -104,15 +103,6 @@ void perfdata_add_pmu(struct perfdata_header *header, uint32_t type, const char 
 void perfdata_add_build_id(struct perfdata_header *header, uint16_t cpumode, const char *path,
                            const struct perfdata_build_id *id)
 {
-	struct buffer *body = perfdata_header_feature(header, PERFDATA_FEATURE_BUILD_ID);
-	const size_t start = perfdata_record_begin(body, PERFDATA_RECORD_BUILD_ID,
-	                                           cpumode | MISC_BUILD_ID_HAS_SIZE);
-
-	buffer_append_u32(body, PERFDATA_KERNEL_PID); /* stands for the host, as against a guest */
-	buffer_append(body, id->bytes, sizeof(id->bytes));
-	buffer_append(body, &id->size, 1);
-	buffer_append_zeros(body, 3);
-	buffer_append_padded(body, path, STRING_UNIT);
-	buffer_append_zeros(body, 4); /* so that the record's size is a multiple of 8 */
-	perfdata_record_end(body, start);
+	perfdata_encode_build_id(perfdata_header_feature(header, PERFDATA_FEATURE_BUILD_ID),
+	                         cpumode, path, id);
 }

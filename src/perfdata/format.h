@@ -79,6 +79,9 @@ struct perfdata_compression {
 	uint32_t max_output; /* that one compressed record inflates to */
 };
 
+/* In the `misc` of a BUILD_ID record: the byte after the id is its length. */
+#define PERFDATA_MISC_BUILD_ID_HAS_SIZE 0x8000
+
 /* The `misc` of the FINISHED_ROUND record with which brrec ends a pipe-mode stream. */
 #define PERFDATA_MISC_END_OF_STREAM 0x0bc0
 

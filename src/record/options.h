@@ -19,12 +19,14 @@ enum {
 	RECORD_MAX_DEPTH = 2700, /* a sample must fit in a 64 KiB record */
 };
 
+typedef ARRAY(pid_t) task_ids;
+
 /* What to record. With none of these, the command; with any, the command only sets the time. */
 struct record_target {
-	ARRAY(pid_t) pids; /* -p */
-	ARRAY(pid_t) tids; /* -t */
-	bool all_cpus;     /* -a */
-	const char *cpus;  /* -C, a list such as "0,2-3", or NULL */
+	task_ids pids;    /* -p */
+	task_ids tids;    /* -t */
+	bool all_cpus;    /* -a */
+	const char *cpus; /* -C, a list such as "0,2-3", or NULL */
 };
 
 /* Strings point into argv. */

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Where engines put records. On their way to the writer the sink counts them and notes the build-id
- * of each mapped file. Any thread may call it, and a failure is final.
+ * of each mapped file. When the output falls far behind, it drops samples and counts them as lost
+ * rather than hold up the program. Any thread may call it, and a failure is final.
  */
 #ifndef BRREC_RECORD_SINK_H
 #define BRREC_RECORD_SINK_H
@@ -30,6 +31,7 @@ bool sink_add(struct sink *sink, const void *records, size_t size, struct error 
 bool sink_add_with_payload(struct sink *sink, const struct perf_event_header *record,
                            const void *payload, size_t payload_size, struct error *err);
 bool sink_end_round(struct sink *sink, struct error *err);
+bool sink_check(struct sink *sink, struct error *err);
 bool sink_finish(struct sink *sink, struct error *err);
 
 /* Adds the records in `records`, or reports that making them failed. It empties the buffer. */

@@ -19,7 +19,8 @@ struct workload {
 
 /*
  * Forks a child that waits to exec `argv`. Call it before opening descriptors, starting threads or
- * changing signals or limits: the child inherits brrec's as they are now.
+ * changing signals or limits: the child inherits brrec's as they are now. It fails, with
+ * `exec_errno` set, on a command that plainly cannot be run.
  */
 bool workload_prepare(struct workload *workload, char *const *argv, bool stdout_to_stderr,
                       struct error *err);
@@ -32,6 +33,12 @@ bool workload_release(struct workload *workload, struct error *err);
  * block.
  */
 bool workload_exec_is_settled(struct workload *workload);
+
+/* Waits until it is. Not for a traced child. */
+void workload_await_exec(struct workload *workload);
+
+/* Fills `err` from `exec_errno`, and returns false. */
+bool workload_explain_exec(const struct workload *workload, struct error *err);
 
 /* For a tracer, whose waitpid takes the child's last status before anyone else can. */
 void workload_note_end(struct workload *workload, int wait_status);

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "record/engine_choice.h"
+
+#include <string.h>
+
+/* Both reasons, unless the engines refused alike, as they do an unknown event. */
+static void add_hardware_refusal(struct error *err, const struct error *hardware)
+{
+	if (strcmp(err->cause, hardware->cause) != 0)
+		error_append_fix(err, "Branch hardware cannot be used either: %s.\n%s",
+		                 hardware->cause, hardware->fix);
+}
+
+struct engine *engine_open_chosen(const struct engine_context *context,
+                                  struct error *why_not_hardware, struct error *err)
+{
+	const enum engine_choice choice = context->options->engine;
+	struct engine *engine;
+
+	*why_not_hardware = (struct error){0};
+	if (choice == ENGINE_LOOKAHEAD)
+		return lookahead_engine_open(context, err);
+	engine = hardware_engine_open(context, err);
+	if (engine || choice == ENGINE_HARDWARE)
+		return engine;
+	*why_not_hardware = *err;
+	engine = lookahead_engine_open(context, err);
+	if (!engine)
+		add_hardware_refusal(err, why_not_hardware);
+	return engine;
+}
