@@ -15,6 +15,7 @@ struct task_status {
 	pid_t pid; /* of its process */
 	pid_t parent_pid;
 	uid_t uid;
+	bool has_seccomp_filter;
 };
 
 /* All three set errno: ESRCH for a task that is gone. The lists are appended to. */
