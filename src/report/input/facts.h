@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What is known about a recording apart from its branches, or about several together. */
+#ifndef BRREC_REPORT_INPUT_FACTS_H
+#define BRREC_REPORT_INPUT_FACTS_H
+
+#include <stdint.h>
+
+#include "base/array.h"
+#include "base/error.h"
+#include "branch/arch.h"
+
+struct event_facts {
+	char *name; /* owned; untrusted */
+	bool is_tracepoint;
+	bool has_stacks;
+	uint64_t samples; /* that were chosen */
+};
+
+/* A zeroed one is of no recording. Text is untrusted; it is "mixed" where recordings differ. */
+struct recording_facts {
+	size_t recordings;
+	enum arch arch;
+	char arch_name[32];  /* as uname gave it; empty if unknown */
+	char engine[32];     /* hardware, lookahead or coresight; empty without branches */
+	char aux_format[32]; /* of trace that was not decoded, such as "Intel PT"; or empty */
+	bool has_stacks;     /* some event has them */
+	/* What the stacks were taken under, or the deferred filter if any. Of several, the union.
+	 */
+	uint64_t filter;
+	uint64_t deferred_filter; /* 0 if there is none */
+	bool filters_differ;
+	bool complete;                    /* nothing is cut or damaged */
+	uint64_t samples;                 /* of all events, that were chosen */
+	uint64_t samples_read;            /* chosen or not */
+	uint64_t lost;                    /* by the kernel */
+	uint64_t throttled;               /* times that the kernel paused sampling */
+	ARRAY(struct event_facts) events; /* those of one name count as one */
+};
+
+/* Adds `part` to `sum`, copying what it needs. */
+bool recording_facts_merge(struct recording_facts *sum, const struct recording_facts *part,
+                           struct error *err);
+
+/* Fills `err` with why these recordings gave no branch stacks, and what to do. Always false. */
+bool recording_facts_explain_no_stacks(const struct recording_facts *facts, struct error *err);
+
+void recording_facts_free(struct recording_facts *facts);
+
+#endif
