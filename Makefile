@@ -9,7 +9,7 @@ CFLAGS ?= -O2 -g
 OPENCSD ?= 1
 ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)))
 
-MAKEFLAGS += --no-builtin-rules -j$(shell nproc)
+MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc))
 .DELETE_ON_ERROR:
 export CC AR KERNEL_SRC OPENCSD PKG_CONFIG
 
@@ -178,8 +178,63 @@ lint-manual: | packages
 format:
 	clang-format -i $(C_FILES)
 
-.PHONY: clean
+# ---- Installing and packaging
+
+BINDIR ?= $(PREFIX)/bin
+DATADIR ?= $(PREFIX)/share
+MANDIR ?= $(DATADIR)/man
+DOCDIR ?= $(DATADIR)/doc/brrec
+COMPLETIONDIR ?= $(DATADIR)/bash-completion/completions
+PAGES := $(wildcard man/*.1)
+GUIDES := $(wildcard docs/*.md)
+
+.PHONY: install uninstall dist deb
+install: $(BUILD)/brrec
+	install -D -m 755 -t '$(DESTDIR)$(BINDIR)' $<
+	install -D -m 644 -t '$(DESTDIR)$(MANDIR)/man1' $(PAGES)
+	install -D -m 644 -t '$(DESTDIR)$(DOCDIR)' $(GUIDES)
+	install -D -m 644 completions/brrec.bash '$(DESTDIR)$(COMPLETIONDIR)/brrec'
+
+uninstall:
+	rm -f '$(DESTDIR)$(BINDIR)/brrec' '$(DESTDIR)$(COMPLETIONDIR)/brrec' \
+		$(PAGES:man/%='$(DESTDIR)$(MANDIR)/man1/%') $(GUIDES:docs/%='$(DESTDIR)$(DOCDIR)/%')
+	[ ! -d '$(DESTDIR)$(DOCDIR)' ] || rmdir --ignore-fail-on-non-empty '$(DESTDIR)$(DOCDIR)'
+
+dist:
+	@mkdir -p $(BUILD)
+	git archive --prefix=brrec-$(VERSION)/ -o $(BUILD)/brrec-$(VERSION).tar.gz HEAD
+
+deb: $(BUILD)/brrec
+	@rm -rf $(BUILD)/deb
+	@$(MAKE) -s install PREFIX=/usr DESTDIR=$(BUILD)/deb/debian/brrec
+	@scripts/make-deb $(BUILD)/deb $(VERSION) $(BUILD)
+
+.PHONY: clean help
 clean:
 	rm -rf $(BUILD)
+
+define HELP
+These install no packages:
+  make                 build $(BUILD)/brrec
+  make install         to PREFIX ($(PREFIX)), under DESTDIR; also uninstall
+  make dist            the sources of HEAD, as a tarball in $(BUILD)/
+  make format, clean
+These first install the Debian packages that they lack:
+  make demo            record an example, and report on it
+  make test            TESTS="name ..." picks some
+  make test-vm         record on a real kernel, on an emulated POWER10
+  make lint            clang-format, clang-tidy, strict warnings, shellcheck, mandoc
+  make fuzz            the reader and the option parsers
+  make bench           BENCHES="name ..." picks some; also bench-pgo
+  make deb             a Debian package in $(BUILD)/
+Settings:
+  CC, CFLAGS, LDFLAGS  as usual
+  BUILD=DIR            build there
+  OPENCSD=0            build without CoreSight decoding
+  KERNEL_SRC=PATH      take libperf from this kernel tree or tarball
+  SANITIZE=address,undefined   WERROR=1
+endef
+help:
+	@: $(info $(HELP))
 
 -include $(shell find $(addprefix $(BUILD)/,src tests bench lint) -name '*.d' 2>/dev/null)

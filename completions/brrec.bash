@@ -30,7 +30,10 @@ _brrec_in_workload() {
 		case ${COMP_WORDS[i]} in
 		--) return 0 ;;
 		-[bqaz] | --branch-any | --quiet | --all-cpus | -[!-]?*) ;;
-		-*) [[ ${COMP_WORDS[i + 1]} == = ]] && ((i += 2)) || ((i += 1)) ;;
+		-*)
+			[[ ${COMP_WORDS[i + 1]} == = ]] && ((i += 1))
+			((i += 1))
+			;;
 		*) return 0 ;;
 		esac
 	done

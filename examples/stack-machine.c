@@ -23,7 +23,7 @@ enum opcode {
 
 enum {
 	NUMBERS = 20000,
-	ROUNDS = 40
+	ROUNDS = 20
 };
 
 static const uint8_t collatz[] = {
