@@ -11,10 +11,7 @@
 #include "base/array.h"
 #include "branch/entry.h"
 #include "branch/stat.h"
-#include "symbols/address_space.h"
-
-struct input;
-struct input_sample;
+#include "report/input/stream.h"
 
 /* What the hardware told of some branches. Where a denominator is 0, nothing was measured. */
 struct profile_costs {
@@ -33,7 +30,8 @@ struct profile_edge {
 	/* Shapes are counted, as they go by run-time addresses, which differ between processes. */
 	uint64_t forward, backward, cross_4k, cross_2m;
 	struct profile_costs costs;
-	/* With PROFILE_RANGES, for a conditional branch: ranges that end at it, and that pass it. */
+	/* With PROFILE_RANGES, for a conditional branch: ranges that end at it, and that pass it.
+	 */
 	uint64_t taken, not_taken;
 };
 
@@ -62,12 +60,6 @@ struct profile_lack {
 	uint64_t unknown;  /* of those, the ones without a type */
 };
 
-struct profile_event {
-	char *name;
-	bool tracepoint;
-	uint64_t samples;
-};
-
 /* The other flags of the branches. The slots for "unknown" count those without the flag. */
 struct profile_flags {
 	uint64_t spec[BRANCH_SPEC_CORRECT_PATH + 1];
@@ -77,9 +69,9 @@ struct profile_flags {
 
 /* It owns what it holds, but not the objects and symbols: those last as long as their set. */
 struct profile {
-	enum arch arch;
+	struct recording_facts facts;
+	uint64_t filter; /* of -j while reading; 0 without */
 
-	uint64_t samples; /* with a branch stack or without */
 	uint64_t stacks;  /* samples that gave at least one branch */
 	uint64_t entries; /* = empty + wrong_path + excluded + stat.branches */
 	uint64_t empty;
@@ -90,11 +82,11 @@ struct profile {
 	struct profile_costs costs;
 	struct profile_flags flags;
 
-	ARRAY(struct profile_edge) edges;   /* in order of first sight */
-	ARRAY(struct profile_lack) lacks;   /* most branches first */
-	ARRAY(struct profile_event) events; /* those that have samples, in order of first sight */
+	ARRAY(struct profile_edge) edges; /* in order of first sight */
+	ARRAY(struct profile_lack) lacks; /* most branches first */
 
-	/* With PROFILE_RANGES. They come from gapless stacks, before any filter on their entries. */
+	/* With PROFILE_RANGES. They come from gapless stacks, before any filter on their entries.
+	 */
 	ARRAY(struct profile_range) ranges; /* by object_index(), start and end */
 	uint64_t gapless_stacks;
 	uint64_t possible_ranges;
@@ -109,9 +101,10 @@ struct profile {
 
 /* One counted branch of a stack. */
 struct profile_branch {
-	uint32_t edge; /* an index into the profile's edges, for good */
-	uint8_t type;  /* enum branch_type */
-	uint8_t shape; /* enum branch_shape */
+	uint32_t edge;  /* an index into the profile's edges, for good */
+	uint32_t entry; /* an index into the sample's entries */
+	uint8_t type;   /* enum branch_type */
+	uint8_t shape;  /* enum branch_shape */
 };
 
 /*
@@ -119,7 +112,7 @@ struct profile_branch {
  * edges' places and types can be read meanwhile, but no counts. False ends the load with `err`.
  */
 typedef bool profile_visit_fn(void *context, const struct profile *profile,
-                              const struct input_sample *sample,
+                              const struct stream_sample *sample,
                               const struct profile_branch *branches, size_t count,
                               struct error *err);
 
@@ -136,15 +129,18 @@ struct profile_request {
 };
 
 /*
- * Reads `input` to its end, and gives `warn` what every command should say of it: that it was cut
- * short, or lost samples. Call profile_free whether it succeeds or not.
+ * Reads the inputs, and gives `warn` what every command should say of them: that they were cut
+ * short, lost samples, or held nothing that the options choose. Call profile_free either way.
  */
-bool profile_load(struct profile *profile, struct input *input,
-                  const struct profile_request *request, notice_fn *warn, struct error *err);
+bool profile_load(struct profile *profile, const struct input_options *options,
+                  struct object_set *objects, const struct profile_request *request,
+                  notice_fn *warn, struct error *err);
 
-/* False, with the reason, if the input has no branch stacks: the command then exits with 1. */
-bool profile_check_stacks(const struct profile *profile, const struct input *input,
-                          struct error *err);
+/* False, with the reason, for sound recordings without branch stacks: the exit status is then 1. */
+bool profile_check_stacks(const struct profile *profile, struct error *err);
+
+/* Whether the filters of recording and reading could have let a branch of this type through. */
+bool profile_admits(const struct profile *profile, enum branch_type type);
 
 /* Tells how many branches stayed UNKNOWN, and which executables were lacking, if any did. */
 void profile_warn_of_lacks(const struct profile *profile, notice_fn *warn);
@@ -154,6 +150,9 @@ void profile_free(struct profile *profile);
 void profile_costs_add(struct profile_costs *sum, const struct profile_costs *part);
 /* Adds an edge's branches to a histogram. */
 void profile_edge_tally(const struct profile_edge *edge, struct branch_type_stat *stat);
+
+/* By object_index(), then address. */
+int profile_location_compare(const struct location *a, const struct location *b);
 
 /* NAN, for "not measured", if `whole` is 0. */
 static inline double profile_ratio(uint64_t part, uint64_t whole)

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "report/profile/edges.h"
+
+#include "report/input/branch.h"
+
+/* A note in the tally is the index of an edge, or one of these. */
+#define NOTE_EMPTY UINT32_MAX
+#define NOTE_WRONG_PATH (UINT32_MAX - 1)
+#define NOTE_EXCLUDED (UINT32_MAX - 2)
+
+#define CYCLES_MASK ((uint64_t)UINT16_MAX << BRANCH_CYCLES_SHIFT)
+#define KEPT_FLAGS (((UINT64_C(1) << TALLY_CONTEXT_SHIFT) - 1) & ~CYCLES_MASK)
+
+struct edge_key {
+	struct object *from_object;
+	struct object *to_object;
+	uint64_t from;
+	uint64_t to;
+	uint64_t type;
+};
+
+/* The tag reads as the entry's flags, with 1 for any number of cycles but 0. */
+static inline struct tally_key key_of(const struct branch_entry *entry, uint64_t context)
+{
+	const uint64_t timed = (entry->flags & CYCLES_MASK) != 0;
+
+	return (struct tally_key){
+		.from = entry->from,
+		.to = entry->to,
+		.tag = context | (entry->flags & KEPT_FLAGS) | timed << BRANCH_CYCLES_SHIFT,
+	};
+}
+
+static void add_to_edge(struct profile_edge *edge, const struct tally_count *counted)
+{
+	const unsigned shape = branch_shape_of(counted->key.from, counted->key.to);
+	const uint64_t flags = counted->key.tag;
+	const uint64_t count = counted->count;
+
+	edge->count += count;
+	edge->forward += shape & BRANCH_FORWARD ? count : 0;
+	edge->backward += shape & BRANCH_BACKWARD ? count : 0;
+	edge->cross_4k += shape & BRANCH_CROSS_4K ? count : 0;
+	edge->cross_2m += shape & BRANCH_CROSS_2M ? count : 0;
+	edge->costs.predictions +=
+		flags & (BRANCH_FLAG_PREDICTED | BRANCH_FLAG_MISPREDICTED) ? count : 0;
+	edge->costs.mispredicted += flags & BRANCH_FLAG_MISPREDICTED ? count : 0;
+	edge->costs.timed += flags & CYCLES_MASK ? count : 0;
+	edge->costs.cycles += counted->values;
+}
+
+static void add_branches(struct profile *profile, const struct tally_count *counted)
+{
+	struct profile_edge *edge = &profile->edges.items[counted->note];
+	const uint64_t flags = counted->key.tag;
+
+	add_to_edge(edge, counted);
+	if (branch_flags_type(flags) != edge->type)
+		profile->inferred += counted->count;
+	profile->flags.spec[branch_flags_spec(flags)] += counted->count;
+	profile->flags.priv[branch_flags_priv(flags)] += counted->count;
+	profile->flags.in_tx += flags & BRANCH_FLAG_IN_TX ? counted->count : 0;
+	profile->flags.aborts += flags & BRANCH_FLAG_ABORT ? counted->count : 0;
+}
+
+static void drain(void *context, const struct tally_count *counted)
+{
+	struct profile *profile = context;
+
+	if (counted->note == NOTE_EMPTY)
+		profile->empty += counted->count;
+	else if (counted->note == NOTE_WRONG_PATH)
+		profile->wrong_path += counted->count;
+	else if (counted->note == NOTE_EXCLUDED)
+		profile->excluded += counted->count;
+	else
+		add_branches(profile, counted);
+}
+
+bool edge_counter_init(struct edge_counter *counter, struct profile *profile)
+{
+	*counter = (struct edge_counter){
+		.profile = profile,
+		.known = TABLE_OF(struct edge_key, struct edge_key),
+	};
+	return tally_init(&counter->tally, drain, profile);
+}
+
+static bool find_edge(struct edge_counter *counter, const struct stream_branch *branch,
+                      uint32_t *index)
+{
+	const struct edge_key key = {branch->from.object, branch->to.object, branch->from.address,
+	                             branch->to.address, branch->type};
+	const struct profile_edge edge = {
+		.from = branch->from, .to = branch->to, .type = branch->type};
+	bool added;
+	const struct edge_key *known = table_add(&counter->known, &key, &added);
+
+	if (!known)
+		return false;
+	*index = (uint32_t)(known - (const struct edge_key *)table_at(&counter->known, 0));
+	return !added || array_push(&counter->profile->edges, edge);
+}
+
+/* The slow path, taken once for each distinct entry. NULL when memory runs out. */
+__attribute__((noinline)) static struct tally_slot *learn(struct edge_counter *counter,
+                                                          const struct stream_sample *sample,
+                                                          const struct branch_entry *entry,
+                                                          uint64_t context)
+{
+	uint32_t note = NOTE_EXCLUDED;
+
+	if (branch_entry_is_empty(entry)) {
+		note = NOTE_EMPTY;
+	} else if (branch_entry_is_wrong_path(entry)) {
+		note = NOTE_WRONG_PATH;
+	} else {
+		const struct stream_branch branch = stream_branch_of(sample, entry);
+
+		if (branch.chosen && !find_edge(counter, &branch, &note))
+			return NULL;
+	}
+	return tally_insert(&counter->tally, key_of(entry, context), note);
+}
+
+/* Counts the entries from `entry` on, where a report spends most of its time. */
+static bool count_entries(struct edge_counter *counter, const struct stream_sample *sample,
+                          const struct branch_entry *entry, uint64_t context)
+{
+	const struct branch_entry *end = sample->data.branches + sample->data.branch_count;
+	struct tally_index index = counter->tally.index;
+
+	for (; entry < end; entry++) {
+		struct tally_slot *slot = tally_find(&index, key_of(entry, context));
+
+		if (__builtin_expect(slot->key.tag == 0, 0)) {
+			slot = learn(counter, sample, entry, context);
+			if (!slot)
+				return false;
+			index = counter->tally.index;
+		}
+		tally_add(slot, branch_flags_cycles(entry->flags));
+	}
+	return true;
+}
+
+/* Counts one entry, and lists it if it is a branch. The listing has room. */
+static bool list_entry(struct edge_counter *counter, const struct stream_sample *sample,
+                       const struct branch_entry *entry, uint64_t context)
+{
+	struct tally_slot *slot = tally_find(&counter->tally.index, key_of(entry, context));
+
+	if (slot->key.tag == 0)
+		slot = learn(counter, sample, entry, context);
+	if (!slot)
+		return false;
+	tally_add(slot, branch_flags_cycles(entry->flags));
+
+	const uint32_t note = tally_note(&counter->tally, slot);
+	if (note < NOTE_EXCLUDED)
+		counter->listing.items[counter->listing.count++] = (struct profile_branch){
+			.edge = note,
+			.entry = (uint32_t)(entry - sample->data.branches),
+			.type = (uint8_t)counter->profile->edges.items[note].type,
+			.shape = (uint8_t)branch_shape_of(entry->from, entry->to),
+		};
+	return true;
+}
+
+bool edge_counter_add(struct edge_counter *counter, const struct stream_sample *sample,
+                      uint64_t context, bool listed)
+{
+	const struct branch_entry *entry = sample->data.branches;
+	const size_t count = sample->data.branch_count;
+
+	counter->listing.count = 0;
+	if (!array_reserve(&counter->listing, count))
+		return false;
+	tally_expect(&counter->tally, count);
+	counter->profile->entries += count;
+
+	/* Even unasked, list up to the first branch: that tells whether the stack has any. */
+	for (; entry < sample->data.branches + count && (listed || counter->listing.count == 0);
+	     entry++)
+		if (!list_entry(counter, sample, entry, context))
+			return false;
+	counter->profile->stacks += counter->listing.count > 0;
+	return count_entries(counter, sample, entry, context);
+}
+
+void edge_counter_finish(struct edge_counter *counter)
+{
+	struct profile *profile = counter->profile;
+
+	tally_drain(&counter->tally);
+	array_for_each(edge, &profile->edges) {
+		profile_edge_tally(edge, &profile->stat);
+		profile_costs_add(&profile->costs, &edge->costs);
+	}
+}
+
+void edge_counter_free(struct edge_counter *counter)
+{
+	tally_free(&counter->tally);
+	table_free(&counter->known);
+	array_free(&counter->listing);
+}

@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Feeds a stream of samples to the counters that a request calls for. */
+#include <stdio.h>
+#include <string.h>
+
+#include "base/macros.h"
+#include "base/number.h"
+#include "report/profile/edges.h"
+#include "report/profile/groups.h"
+#include "report/profile/ranges.h"
+
+enum {
+	MAX_CONTEXTS = 1 << 16
+};
+
+struct thread_key {
+	uint32_t pid;
+	uint32_t tid;
+};
+
+struct loader {
+	struct profile *profile;
+	const struct profile_request *request;
+	struct edge_counter edges;
+	struct range_counter ranges;
+	struct table contexts; /* the samples' contexts that the tallies know */
+	struct table threads;  /* the keys of the profile's threads, in their order */
+};
+
+static size_t index_in(const struct table *table, const void *entry)
+{
+	return (size_t)((const uint8_t *)entry - table->entries) / table->entry_size;
+}
+
+/* A sample's context, in the few bits that a tag has for it. 0 when memory runs out. */
+static uint64_t tag_of_context(struct loader *loader, uint64_t context)
+{
+	if (loader->contexts.count == MAX_CONTEXTS) {
+		table_clear(&loader->contexts);
+		tally_clear(&loader->edges.tally);
+		if (loader->request->parts & PROFILE_RANGES)
+			tally_clear(&loader->ranges.tally);
+	}
+
+	const void *known = table_add(&loader->contexts, &context, NULL);
+	return known ? (uint64_t)(index_in(&loader->contexts, known) + 1) << TALLY_CONTEXT_SHIFT
+	             : 0;
+}
+
+static struct profile_group *thread_of(struct loader *loader, const struct stream_sample *sample)
+{
+	const struct thread_key key = {sample->data.origin.pid, sample->data.origin.tid};
+	struct profile *profile = loader->profile;
+	bool added;
+	const void *known = table_add(&loader->threads, &key, &added);
+
+	if (!known || (added && !array_push(&profile->threads, (struct profile_group){
+								       .pid = key.pid,
+								       .tid = key.tid,
+							       })))
+		return NULL;
+	return &profile->threads.items[index_in(&loader->threads, known)];
+}
+
+static bool add_to_thread(struct loader *loader, const struct stream_sample *sample)
+{
+	struct profile_group *thread = thread_of(loader, sample);
+
+	if (!thread)
+		return false;
+	if (sample->comm && strcmp(thread->comm, sample->comm) != 0)
+		snprintf(thread->comm, sizeof(thread->comm), "%s", sample->comm);
+	array_for_each(branch, &loader->edges.listing) {
+		const uint64_t flags = sample->data.branches[branch->entry].flags;
+
+		branch_type_stat_add(&thread->stat, branch->type, branch->shape, 1);
+		thread->costs.predictions +=
+			(flags & (BRANCH_FLAG_PREDICTED | BRANCH_FLAG_MISPREDICTED)) != 0;
+		thread->costs.mispredicted += (flags & BRANCH_FLAG_MISPREDICTED) != 0;
+		thread->costs.timed += branch_flags_cycles(flags) != 0;
+		thread->costs.cycles += branch_flags_cycles(flags);
+	}
+	return true;
+}
+
+static bool take_sample(void *state, const struct stream_sample *sample, struct error *err)
+{
+	struct loader *loader = state;
+	const struct profile_request *request = loader->request;
+	const bool by_thread = request->parts & PROFILE_THREADS;
+
+	if (sample->data.branch_count == 0)
+		return true;
+
+	const uint64_t context = tag_of_context(loader, sample->context);
+	if (context == 0 ||
+	    !edge_counter_add(&loader->edges, sample, context, by_thread || request->visit))
+		return error_no_memory(err);
+	if ((request->parts & PROFILE_RANGES) &&
+	    !range_counter_add(&loader->ranges, sample, context))
+		return error_no_memory(err);
+	if (loader->edges.listing.count == 0)
+		return true;
+	if (by_thread && !add_to_thread(loader, sample))
+		return error_no_memory(err);
+	return !request->visit ||
+	       request->visit(request->context, loader->profile, sample,
+	                      loader->edges.listing.items, loader->edges.listing.count, err);
+}
+
+static bool read_all(struct loader *loader, const struct input_options *options,
+                     struct object_set *objects, notice_fn *warn, struct error *err)
+{
+	const struct stream_visitor visitor = {
+		.state = loader, .sample = take_sample, .warn = warn, .show_progress = true};
+	const bool ranges = loader->request->parts & PROFILE_RANGES;
+
+	if (!edge_counter_init(&loader->edges, loader->profile) ||
+	    (ranges && !range_counter_init(&loader->ranges, loader->profile)))
+		return error_no_memory(err);
+	if (!sample_stream_read(options, objects, &visitor, &loader->profile->facts, err))
+		return false;
+	edge_counter_finish(&loader->edges);
+	edge_counter_free(&loader->edges);
+	array_sort(&loader->profile->threads, profile_group_compare);
+	return !ranges || range_counter_finish(&loader->ranges) || error_no_memory(err);
+}
+
+static int compare_lacks(const void *left, const void *right)
+{
+	const struct profile_lack *a = left, *b = right;
+
+	return a->branches != b->branches
+	               ? COMPARE(b->branches, a->branches)
+	               : COMPARE(object_index(a->object), object_index(b->object));
+}
+
+static bool list_lacks(struct profile *profile, size_t object_count, struct error *err)
+{
+	struct profile_lack *used = calloc(object_count + 1, sizeof(*used));
+	bool listed = true;
+
+	if (!used)
+		return error_no_memory(err);
+	array_for_each(edge, &profile->edges) {
+		struct profile_lack *source = &used[object_index(edge->from.object)];
+
+		source->object = edge->from.object;
+		source->branches += edge->count;
+		source->unknown += edge->type == BRANCH_UNKNOWN ? edge->count : 0;
+		used[object_index(edge->to.object)].object = edge->to.object;
+	}
+	for (size_t i = 0; i < object_count && listed; i++) {
+		/* Only a file is expected to be at hand; the rest matter if they cost types. */
+		if (used[i].object && object_problem(used[i].object) &&
+		    (object_kind(used[i].object) == OBJECT_FILE || used[i].unknown > 0))
+			listed = array_push(&profile->lacks, used[i]);
+	}
+	free(used);
+	array_sort(&profile->lacks, compare_lacks);
+	return listed || error_no_memory(err);
+}
+
+static void warn_of_gaps(const struct profile *profile, notice_fn *warn)
+{
+	const struct recording_facts *facts = &profile->facts;
+	struct error unused;
+
+	if (facts->lost > 0)
+		warn("%s sample%s lost while recording; a larger -m or a lower rate loses fewer",
+		     number_grouped(facts->lost).text, facts->lost == 1 ? " was" : "s were");
+	if (facts->filters_differ)
+		warn("the recordings were taken under different filters, which skews their sum");
+	if (profile->stat.branches > 0 || !profile_check_stacks(profile, &unused))
+		return;
+	if (profile->excluded > 0)
+		warn("none of the %s branches passes the filters",
+		     number_grouped(profile->excluded).text);
+	else if (facts->samples < facts->samples_read)
+		warn("--pid, --tid, --comm or --between let no branch stack through");
+}
+
+bool profile_load(struct profile *profile, const struct input_options *options,
+                  struct object_set *objects, const struct profile_request *request,
+                  notice_fn *warn, struct error *err)
+{
+	struct loader loader = {
+		.profile = profile,
+		.request = request,
+		.contexts = TABLE_OF(uint64_t, uint64_t),
+		.threads = TABLE_OF(struct thread_key, struct thread_key),
+	};
+
+	*profile = (struct profile){.filter = options->filter};
+
+	const bool loaded = read_all(&loader, options, objects, warn, err) &&
+	                    list_lacks(profile, object_set_count(objects), err);
+	edge_counter_free(&loader.edges);
+	range_counter_free(&loader.ranges);
+	table_free(&loader.contexts);
+	table_free(&loader.threads);
+	if (loaded)
+		warn_of_gaps(profile, warn);
+	return loaded;
+}
