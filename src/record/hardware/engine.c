@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The hardware engine: a plan's events, run as an event set. */
+#include "record/engine.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <stdio.h>
+
+#include "base/macros.h"
+#include "base/number.h"
+#include "branch/filter.h"
+#include "perfdata/feature_encode.h"
+#include "record/events/refusal.h"
+#include "record/events/set.h"
+#include "record/hardware/plan.h"
+
+struct hardware_engine {
+	struct engine engine;
+	const struct engine_context *context;
+	struct machine machine;
+	struct plan plan;
+	struct event_set *set;
+	struct sink *sink;
+};
+
+static struct hardware_engine *hardware_of(struct engine *engine)
+{
+	return CONTAINER_OF(engine, struct hardware_engine, engine);
+}
+
+/* That of the first event. */
+static const struct branch_pmu *main_core(const struct hardware_engine *hardware)
+{
+	return machine_core_of(&hardware->machine, hardware->plan.events.specs.items[0].pmu);
+}
+
+/* The kernel's own keys, which perf shows and in part needs. */
+static void describe_caps(const struct pmu *pmu, struct perfdata_header *header)
+{
+	static const char *const keys[] = {"branches", "max_precise", "pmu_name",
+	                                   "branch_counter_nr", "branch_counter_width"};
+	char value[64];
+
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		if (pmu_read(pmu, "caps", keys[i], value, sizeof(value)))
+			perfdata_add_cap(header, keys[i], value);
+}
+
+static bool describe(struct engine *engine, struct perfdata_header *header, struct error *err)
+{
+	const struct hardware_engine *hardware = hardware_of(engine);
+
+	perfdata_add_cap(header, PERFDATA_CAP_ENGINE, engine->ops->name);
+	if (hardware->plan.deferred != 0)
+		perfdata_add_cap(header, PERFDATA_CAP_DEFERRED_FILTER,
+		                 branch_filter_name(hardware->plan.deferred).text);
+	describe_caps(main_core(hardware)->pmu, header);
+	array_for_each(pmu, &hardware->machine.pmus.all)
+		perfdata_add_pmu(header, pmu->type, pmu->name);
+	return event_set_describe(hardware->set, header, err);
+}
+
+static bool start(struct engine *engine, struct sink *sink, struct error *err)
+{
+	struct hardware_engine *hardware = hardware_of(engine);
+
+	hardware->sink = sink;
+	return event_set_start(hardware->set, sink, err);
+}
+
+static bool enable(struct engine *engine, struct error *err)
+{
+	return event_set_enable(hardware_of(engine)->set, err);
+}
+
+static bool advance(struct engine *engine, int timeout_ms, bool *ended, struct error *err)
+{
+	struct hardware_engine *hardware = hardware_of(engine);
+	struct workload *workload = hardware->context->workload;
+	struct pollfd wakers[] = {
+		{.fd = event_set_poll_fd(hardware->set), .events = POLLIN},
+		{.fd = hardware->context->wake_fd, .events = POLLIN},
+	};
+
+	*ended = workload ? workload_has_ended(workload) : event_set_has_ended(hardware->set);
+	if (!*ended && poll(wakers, COUNT_OF(wakers), timeout_ms) < 0 && errno != EINTR)
+		return error_errno(err, "cannot wait for samples");
+	return event_set_drain(hardware->set, err) && sink_end_round(hardware->sink, err);
+}
+
+static bool stop(struct engine *engine, struct engine_totals *totals, struct error *err)
+{
+	struct hardware_engine *hardware = hardware_of(engine);
+	const struct perf_event_attr *attr = event_set_attr(hardware->set, 0);
+
+	*totals = (struct engine_totals){.frequency = attr->freq ? attr->sample_freq : 0,
+	                                 .period = attr->freq ? 0 : attr->sample_period};
+	return event_set_stop(hardware->set, err);
+}
+
+static void close_engine(struct engine *engine)
+{
+	struct hardware_engine *hardware = hardware_of(engine);
+
+	event_set_close(hardware->set);
+	plan_free(&hardware->plan);
+	machine_free(&hardware->machine);
+	free(hardware);
+}
+
+static const struct engine_ops hardware_ops = {
+	.name = "hardware",
+	.describe = describe,
+	.start = start,
+	.enable = enable,
+	.advance = advance,
+	.stop = stop,
+	.close = close_engine,
+};
+
+static bool make_plan(struct hardware_engine *hardware, struct error *err)
+{
+	const struct record_options *options = hardware->context->options;
+	struct event_list named = {0};
+	const struct plan_request request = {
+		.filter = options->filter,
+		.frequency = options->frequency,
+		.period = options->period,
+		.max_frequency = access_rules_read().max_sample_rate,
+		.events = &named,
+	};
+	const bool planned =
+		event_list_parse_options(&named, options, &hardware->machine.pmus, err) &&
+		plan_make_on_host(&hardware->plan, &hardware->machine, &request, err);
+
+	event_list_free(&named);
+	return planned;
+}
+
+static bool open_events(struct hardware_engine *hardware, struct error *err)
+{
+	const struct engine_context *context = hardware->context;
+	const struct event_set_config config = {
+		.events = &hardware->plan.events,
+		.target = &context->options->target,
+		.command = context->workload ? context->workload->pid : 0,
+		.pages = context->options->mmap_pages,
+		.delayed = context->options->delay_ns > 0,
+		.notice = context->notice,
+	};
+
+	hardware->set = event_set_open(&config, err);
+	return hardware->set != NULL;
+}
+
+/* Where the recording will differ from what was asked for. */
+static void tell_differences(const struct hardware_engine *hardware)
+{
+	const struct plan *plan = &hardware->plan;
+	const char *buffer = buffer_kind_name(main_core(hardware)->kind);
+	notice_fn *notice = hardware->context->notice;
+
+	if (plan->deferred != 0)
+		notice("%s has no filter for '%s': recording all branches, and brrec applies the "
+		       "filter on reading (other tools see them all)",
+		       buffer, branch_filter_name(plan->deferred).text);
+	if (plan->dropped != 0)
+		notice("%s does not take '%s': recording without", buffer,
+		       branch_filter_name(plan->dropped).text);
+	if (plan->frequency_was_lowered)
+		notice("sampling at %s Hz, the most that kernel.perf_event_max_sample_rate allows",
+		       number_grouped(access_rules_read().max_sample_rate).text);
+	array_for_each(core, &hardware->machine.cores)
+		if (core->kind == BUFFER_NONE)
+			notice("the %s cores have no branch buffer: what runs on them is not "
+			       "sampled",
+			       core->pmu->name);
+}
+
+struct engine *hardware_engine_open(const struct engine_context *context, struct error *err)
+{
+	struct hardware_engine *hardware = calloc(1, sizeof(*hardware));
+
+	if (!hardware) {
+		error_no_memory(err);
+		return NULL;
+	}
+	hardware->engine.ops = &hardware_ops;
+	hardware->context = context;
+	/* Under `auto`, -e may be meant for look-ahead: lack of hardware is then the whole cause.
+	 */
+	if (machine_read_host(&hardware->machine, err) &&
+	    (context->options->engine != ENGINE_AUTO ||
+	     machine_check_buffers(&hardware->machine, err)) &&
+	    make_plan(hardware, err) && open_events(hardware, err)) {
+		tell_differences(hardware);
+		return &hardware->engine;
+	}
+	close_engine(&hardware->engine);
+	return NULL;
+}
