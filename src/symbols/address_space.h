@@ -39,9 +39,10 @@ struct address_spaces *address_spaces_new(struct object_set *objects, struct err
 /* Takes NULL. The objects live on. */
 void address_spaces_free(struct address_spaces *spaces);
 
-/* The recording's architecture: files of another are not used for later mappings. */
+/* The recording's architecture: files of another are not used from then on. */
 void address_spaces_set_arch(struct address_spaces *spaces, enum arch arch);
-/* An entry of the recording's build-id table. It serves the mappings of `path` that have none. */
+/* An entry of the recording's build-id table. It serves the mappings of `path` that have none,
+ * earlier ones too unless an address has fallen in them. */
 bool address_spaces_set_build_id(struct address_spaces *spaces, const char *path,
                                  const struct build_id *id, struct error *err);
 

@@ -58,6 +58,9 @@ const struct build_id *object_build_id(const struct object *object);
 
 /* Whether an ELF file was found, so that its addresses are ELF virtual addresses. */
 bool object_is_found(const struct object *object);
+/* Where that file is; NULL if there is none. */
+const char *object_path(const struct object *object);
+bool object_has_section(const struct object *object, const char *name);
 /*
  * Why its code is not at hand, as a phrase: "no such file", "/bin/app has build-id 12ab, but 34cd
  * was recorded". NULL if it is.

@@ -24,7 +24,7 @@ void object_set_free(struct object_set *set);
  */
 struct object *object_set_add_file(struct object_set *set, const char *path, struct error *err);
 
-/* Every object that was mapped, used or not, by object_index(). */
+/* Every object that an address has fallen in, or that the user named, by object_index(). */
 size_t object_set_count(const struct object_set *set);
 struct object *object_set_at(const struct object_set *set, size_t index);
 
