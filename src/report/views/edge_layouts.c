@@ -1,0 +1,274 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The views whose rows are branches: edges, lines, and indirect branches with their targets. */
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "branch/filter.h"
+#include "report/views/layouts.h"
+
+struct place_keys {
+	const char *address, *object, *symbol, *offset, *file, *line;
+};
+
+static const struct place_keys from_keys = {"from",        "from_object", "from_symbol",
+                                            "from_offset", "from_file",   "from_line"};
+static const struct place_keys to_keys = {"to",        "to_object", "to_symbol",
+                                          "to_offset", "to_file",   "to_line"};
+
+enum place_part {
+	WITH_ADDRESS = 1 << 0,
+	WITH_LINE = 1 << 1,
+};
+
+static void describe_place(struct location at, const struct place_keys *keys, unsigned parts,
+                           struct row *row)
+{
+	const struct symbol *symbol = at.object ? object_symbol(at.object, at.address) : NULL;
+
+	row_add_address(row, keys->address, at.address);
+	row_add_text(row, keys->object, at.object ? object_name(at.object) : NULL);
+	row_add_text(row, keys->symbol, symbol ? symbol_name(symbol) : NULL);
+	row_add_count(row, keys->offset, symbol ? at.address - symbol->start : 0);
+	row_void_unless(row, symbol != NULL, CELL_UNMEASURED);
+	if (!(parts & WITH_LINE))
+		return;
+
+	const struct source_line line =
+		at.object ? object_line(at.object, at.address) : (struct source_line){0};
+	row_add_text(row, keys->file, line.file);
+	row_add_count(row, keys->line, line.line);
+	row_void_unless(row, line.file != NULL, CELL_UNMEASURED);
+}
+
+static struct label_place label_of_place(struct location at, unsigned parts)
+{
+	const struct symbol *symbol = object_symbol(at.object, at.address);
+	const struct source_line line =
+		parts & WITH_LINE ? object_line(at.object, at.address) : (struct source_line){0};
+	struct label_place place = {.line = line.line};
+
+	if (line.file && line.line > 0)
+		place.note = text_base_name(line.file);
+	if (symbol) {
+		place.name = symbol_name(symbol);
+		if (at.address != symbol->start && ((parts & WITH_ADDRESS) || !place.note))
+			snprintf(place.suffix, sizeof(place.suffix), "+0x%" PRIx64,
+			         at.address - symbol->start);
+	} else if (object_kind(at.object) == OBJECT_UNKNOWN && at.address == 0) {
+		place.name = "[hidden]";
+	} else {
+		const bool mapped = object_kind(at.object) != OBJECT_UNKNOWN;
+
+		place.name = mapped ? text_base_name(object_name(at.object)) : "";
+		snprintf(place.suffix, sizeof(place.suffix), "%s0x%" PRIx64, mapped ? ":" : "",
+		         at.address);
+	}
+	return place;
+}
+
+/* A target in the source's own function, or unnamed part of an object, needs no name. */
+static struct label_place label_of_target(const struct profile_edge *edge, unsigned parts)
+{
+	struct label_place place = label_of_place(edge->to, parts);
+
+	if (edge->from.object != edge->to.object || place.suffix[0] == '\0' ||
+	    object_symbol(edge->from.object, edge->from.address) !=
+	            object_symbol(edge->to.object, edge->to.address))
+		return place;
+	place.name = "";
+	if (place.suffix[0] == ':')
+		snprintf(place.suffix, sizeof(place.suffix), "0x%" PRIx64, edge->to.address);
+	return place;
+}
+
+static bool is_conditional(const struct profile_edge *edge)
+{
+	return branch_filter_admits(FILTER_COND, edge->type);
+}
+
+static double taken_ratio(const struct profile_edge *edge)
+{
+	return profile_ratio(edge->taken, edge->taken + edge->not_taken);
+}
+
+static void describe_branches(const struct listing *listing, const struct profile_edge *edge,
+                              unsigned parts, struct row *row)
+{
+	struct branch_type_stat stat = {0};
+
+	profile_edge_tally(edge, &stat);
+	layout_describe_count(listing, edge->count, row);
+	row_add_text(row, "type", branch_type_name(edge->type, listing->arch));
+	describe_place(edge->from, &from_keys, parts, row);
+	describe_place(edge->to, &to_keys, parts, row);
+	row_add_count(row, "cond_fwd", stat.cond_fwd);
+	row_add_count(row, "cond_bwd", stat.cond_bwd);
+	row_add_count(row, "cross_4k", stat.cross_4k);
+	row_add_count(row, "cross_2m", stat.cross_2m);
+	layout_describe_costs(&edge->costs, row);
+}
+
+static void describe_brief_edge(const struct listing *listing, const void *item, struct row *row)
+{
+	describe_branches(listing, item, 0, row);
+}
+
+static void describe_edge(const struct listing *listing, const void *item, struct row *row)
+{
+	const struct profile_edge *edge = item;
+	const bool seen = edge->taken + edge->not_taken > 0;
+
+	describe_branches(listing, edge, WITH_LINE, row);
+	row_add_count(row, "taken", edge->taken);
+	row_void_unless(row, seen, CELL_UNMEASURED);
+	row_add_count(row, "not_taken", edge->not_taken);
+	row_void_unless(row, seen, CELL_UNMEASURED);
+	row_add_fraction(row, "taken_ratio", taken_ratio(edge));
+}
+
+static const char *directed_type(const struct profile_edge *edge, enum arch arch)
+{
+	if (edge->type != BRANCH_COND || edge->forward + edge->backward == 0)
+		return branch_type_name(edge->type, arch);
+	return edge->forward > edge->backward ? "COND_FWD" : "COND_BWD";
+}
+
+/* The crossing that most of the branches make. */
+static const char *crossing(const struct profile_edge *edge)
+{
+	if (edge->cross_4k + edge->cross_2m < edge->count - edge->count / 2)
+		return "";
+	return edge->cross_2m > edge->cross_4k ? " CROSS_2M" : " CROSS_4K";
+}
+
+static void display_brief_edge(const struct listing *listing, const void *item, struct row *row,
+                               struct label *label)
+{
+	const struct profile_edge *edge = item;
+
+	layout_display_count(listing, edge->count, row);
+	row_add_text(row, "Type", directed_type(edge, listing->arch));
+	label->from = label_of_place(edge->from, WITH_ADDRESS);
+	label->to = label_of_target(edge, WITH_ADDRESS);
+}
+
+static void display_branches(const struct listing *listing, const struct profile_edge *edge,
+                             unsigned parts, struct row *row, struct label *label)
+{
+	snprintf(row->scratch, sizeof(row->scratch), "%s%s", directed_type(edge, listing->arch),
+	         crossing(edge));
+	layout_display_count(listing, edge->count, row);
+	row_add_text(row, "Type", row->scratch);
+	row_add_fraction(row, "Taken", taken_ratio(edge));
+	row_void_unless(row, is_conditional(edge), CELL_BLANK);
+	layout_display_costs(&edge->costs, row);
+	label->from = label_of_place(edge->from, parts);
+	label->to = label_of_target(edge, parts);
+}
+
+static void display_edge(const struct listing *listing, const void *item, struct row *row,
+                         struct label *label)
+{
+	display_branches(listing, item, WITH_ADDRESS | WITH_LINE, row, label);
+}
+
+static void display_line(const struct listing *listing, const void *item, struct row *row,
+                         struct label *label)
+{
+	display_branches(listing, item, WITH_LINE, row, label);
+}
+
+static void describe_target(const struct listing *listing, const void *item, struct row *row)
+{
+	const struct profile_edge *edge = item;
+
+	layout_describe_count(listing, edge->count, row);
+	describe_place(edge->to, &to_keys, WITH_LINE, row);
+	layout_describe_costs(&edge->costs, row);
+}
+
+static void display_target(const struct listing *listing, const void *item, struct row *row,
+                           struct label *label)
+{
+	const struct profile_edge *edge = item;
+
+	layout_display_count(listing, edge->count, row);
+	row_add_text(row, "Type", "");
+	layout_display_costs(&edge->costs, row);
+	label->to = label_of_target(edge, WITH_ADDRESS | WITH_LINE);
+}
+
+static const struct layout target_layout = {
+	.key = "targets",
+	.item_size = sizeof(struct profile_edge),
+	.describe = describe_target,
+	.display = display_target,
+};
+
+static void describe_site(const struct listing *listing, const void *item, struct row *row)
+{
+	const struct profile_site *site = item;
+
+	layout_describe_count(listing, site->count, row);
+	row_add_text(row, "type", branch_type_name(site->type, listing->arch));
+	describe_place(site->from, &from_keys, WITH_LINE, row);
+}
+
+static void display_site(const struct listing *listing, const void *item, struct row *row,
+                         struct label *label)
+{
+	const struct profile_site *site = item;
+	struct profile_costs costs = {0};
+
+	for (size_t i = 0; i < site->target_count; i++)
+		profile_costs_add(&costs, &site->targets[i].costs);
+	layout_display_count(listing, site->count, row);
+	row_add_text(row, "Type", branch_type_name(site->type, listing->arch));
+	layout_display_costs(&costs, row);
+	label->from = label_of_place(site->from, WITH_ADDRESS | WITH_LINE);
+}
+
+static struct listing targets_of(const struct listing *listing, const void *item)
+{
+	const struct profile_site *site = item;
+	struct listing targets = *listing;
+
+	targets.layout = &target_layout;
+	targets.items = site->targets;
+	targets.count = targets.total = site->target_count;
+	targets.whole = site->count;
+	return targets;
+}
+
+const struct layout brief_edge_layout = {
+	.key = "edges",
+	.heading = "Source and target",
+	.item_size = sizeof(struct profile_edge),
+	.describe = describe_brief_edge,
+	.display = display_brief_edge,
+};
+
+const struct layout edge_layout = {
+	.key = "edges",
+	.heading = "Source and target",
+	.item_size = sizeof(struct profile_edge),
+	.describe = describe_edge,
+	.display = display_edge,
+};
+
+const struct layout line_layout = {
+	.key = "lines",
+	.heading = "Source and target",
+	.item_size = sizeof(struct profile_edge),
+	.describe = describe_edge,
+	.display = display_line,
+};
+
+const struct layout site_layout = {
+	.key = "sites",
+	.heading = "Source and targets",
+	.item_size = sizeof(struct profile_site),
+	.describe = describe_site,
+	.display = display_site,
+	.children = targets_of,
+};

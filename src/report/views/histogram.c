@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "report/views/histogram.h"
+
+static void add_row(struct histogram *histogram, enum histogram_kind kind, const char *name,
+                    uint64_t count, bool measured)
+{
+	histogram->rows[histogram->count++] = (struct histogram_row){kind, name, count, measured};
+}
+
+static enum branch_type most_frequent(const struct branch_type_stat *stat)
+{
+	enum branch_type most = BRANCH_UNKNOWN;
+
+	for (enum branch_type type = 0; type < BRANCH_TYPE_COUNT; type++)
+		if (stat->types[type] > stat->types[most])
+			most = type;
+	return most;
+}
+
+static void add_directions(struct histogram *histogram, const struct branch_type_stat *stat,
+                           bool measured)
+{
+	add_row(histogram, HISTOGRAM_DIRECTION, "COND_FWD", stat->cond_fwd, measured);
+	add_row(histogram, HISTOGRAM_DIRECTION, "COND_BWD", stat->cond_bwd, measured);
+}
+
+struct histogram histogram_of(const struct profile *profile)
+{
+	const struct branch_type_stat *stat = &profile->stat;
+	struct branch_type_stat left = *stat;
+	struct histogram histogram = {0};
+
+	if (stat->branches == 0)
+		return histogram;
+	for (enum branch_type type; left.types[type = most_frequent(&left)] > 0;) {
+		add_row(&histogram, HISTOGRAM_TYPE, branch_type_name(type, profile->facts.arch),
+		        left.types[type], true);
+		if (type == BRANCH_COND)
+			add_directions(&histogram, stat, true);
+		left.types[type] = 0;
+	}
+	if (stat->types[BRANCH_UNKNOWN] == stat->branches && profile_admits(profile, BRANCH_COND))
+		add_directions(&histogram, stat, false);
+	add_row(&histogram, HISTOGRAM_CROSSING, "CROSS_4K", stat->cross_4k, true);
+	add_row(&histogram, HISTOGRAM_CROSSING, "CROSS_2M", stat->cross_2m, true);
+	return histogram;
+}

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/macros.h"
+#include "base/text.h"
+#include "report/views/listing.h"
+
+struct csv {
+	FILE *out;
+	enum arch arch;
+	bool line_begun;
+	struct buffer text;
+};
+
+static FILE *begin_field(struct csv *csv)
+{
+	if (csv->line_begun)
+		fputc(',', csv->out);
+	csv->line_begun = true;
+	return csv->out;
+}
+
+static void end_line(struct csv *csv)
+{
+	fputc('\n', csv->out);
+	csv->line_begun = false;
+}
+
+static bool starts_formula(const char *text)
+{
+	text += strspn(text, " \"");
+	return *text != '\0' && strchr("=+-@", *text);
+}
+
+/*
+ * An apostrophe keeps a spreadsheet from running what follows. Some split at semicolons, heedless
+ * of quotes that do not start the field, so a formula after one is disarmed too.
+ */
+static void print_text(struct csv *csv, const char *untrusted)
+{
+	FILE *out = begin_field(csv);
+
+	csv->text.size = 0;
+	text_escape(&csv->text, untrusted);
+	if (csv->text.failed)
+		return;
+
+	const char *text = (const char *)csv->text.bytes;
+	const char *quote = strpbrk(text, ",;\"") ? "\"" : "";
+	fputs(quote, out);
+	for (const char *next = text; *next != '\0'; next++) {
+		if ((next == text || next[-1] == ';') && starts_formula(next))
+			fputc('\'', out);
+		if (*next == '"')
+			fputc('"', out);
+		fputc(*next, out);
+	}
+	fputs(quote, out);
+}
+
+static void print_cell(struct csv *csv, const struct cell *cell)
+{
+	switch (cell->kind) {
+	case CELL_TEXT:
+		print_text(csv, cell->text);
+		break;
+	case CELL_COUNT:
+		fprintf(begin_field(csv), "%" PRIu64, cell->number);
+		break;
+	case CELL_ADDRESS:
+		fprintf(begin_field(csv), "0x%" PRIx64, cell->number);
+		break;
+	case CELL_FRACTION:
+	case CELL_MEAN:
+		fprintf(begin_field(csv), "%.6g", cell->real);
+		break;
+	case CELL_TYPES:
+		for (int type = 0; type < BRANCH_TYPE_COUNT; type++)
+			fprintf(begin_field(csv), "%" PRIu64, cell->stat->types[type]);
+		break;
+	default:
+		begin_field(csv);
+	}
+}
+
+static struct row describe(const struct listing *listing, const void *item)
+{
+	struct row row = {0};
+
+	listing->layout->describe(listing, item, &row);
+	return row;
+}
+
+static void print_cells(struct csv *csv, const struct listing *listing, size_t index)
+{
+	const struct row row = describe(listing, listing_item(listing, index));
+
+	for (size_t i = 0; i < row.count; i++)
+		print_cell(csv, &row.cells[i]);
+}
+
+static bool has_cell(const struct row *row, const char *name)
+{
+	for (size_t i = 0; i < row->count; i++)
+		if (strcmp(row->cells[i].name, name) == 0)
+			return true;
+	return false;
+}
+
+/* A name that `children` has too gains "from_": the parent is the source of their branches. */
+static void print_names(struct csv *csv, const struct row *row, const struct row *children)
+{
+	for (const struct cell *cell = row->cells; cell < row->cells + row->count; cell++) {
+		if (cell->kind != CELL_TYPES) {
+			fprintf(begin_field(csv), "%s%s",
+			        has_cell(children, cell->name) ? "from_" : "", cell->name);
+			continue;
+		}
+		for (enum branch_type type = 0; type < BRANCH_TYPE_COUNT; type++)
+			fputs(branch_type_name(type, csv->arch), begin_field(csv));
+	}
+}
+
+/* The names come from zeroed items, so that an empty listing has its header too. */
+static bool print_header(struct csv *csv, const struct listing *listing)
+{
+	const struct layout *layout = listing->layout;
+	void *blank = calloc(1, layout->item_size);
+	const struct row none = {0};
+	struct row below = {0};
+
+	if (!blank)
+		return false;
+	if (layout->children) {
+		const struct listing children = layout->children(listing, blank);
+		void *blank_child = calloc(1, children.layout->item_size);
+
+		if (blank_child)
+			below = describe(&children, blank_child);
+		free(blank_child);
+	}
+
+	const struct row row = describe(listing, blank);
+	print_names(csv, &row, &below);
+	print_names(csv, &below, &none);
+	end_line(csv);
+	free(blank);
+	return !layout->children || below.count > 0;
+}
+
+static void print_item(struct csv *csv, const struct listing *listing, size_t index)
+{
+	if (!listing->layout->children) {
+		print_cells(csv, listing, index);
+		end_line(csv);
+		return;
+	}
+
+	const struct listing children =
+		listing->layout->children(listing, listing_item(listing, index));
+	for (size_t i = 0; i < children.total; i++) {
+		print_cells(csv, listing, index);
+		print_cells(csv, &children, i);
+		end_line(csv);
+	}
+}
+
+bool listing_print_csv(const struct listing *listing, FILE *out, struct error *err)
+{
+	struct csv csv = {.out = out, .arch = listing->arch};
+
+	if (!print_header(&csv, listing))
+		return error_no_memory(err);
+	for (size_t i = 0; i < listing->count && !ferror(out); i++)
+		print_item(&csv, listing, i);
+
+	const bool printed = buffer_check(&csv.text, err);
+	buffer_free(&csv.text);
+	return printed;
+}
