@@ -48,7 +48,7 @@ enum {
 };
 
 static const struct argp_option options[] = {
-	{NULL, 0, NULL, 0, "What to show:", 1},
+	{NULL, 0, NULL, 0, "Choosing the output:", 1},
 	{"by", KEY_BY, "VIEW", 0, "edge, line, function, object, thread or target", 0},
 	{"format", KEY_FORMAT, "FORMAT", 0, "text (the default), json or csv", 0},
 	{"top", KEY_TOP, "N", 0, "Show the N hottest rows; 0 shows all", 0},
@@ -93,7 +93,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 static const struct argp report_argp = {
 	.options = options,
 	.parser = parse_option,
-	.children = (const struct argp_child[]){{&input_argp, 0, "What to read:", 2}, {0}},
+	.children = (const struct argp_child[]){{.argp = &input_argp}, {0}},
 	.args_doc = "[FILE]...",
 	.doc = "Show the types, directions and page crossings of recorded branches, and the "
 	       "hottest edges.\v"

@@ -17,6 +17,9 @@ bool report_print_text(const struct report *report, FILE *out, struct error *err
 bool report_print_json(const struct report *report, FILE *out, struct error *err);
 bool report_print_csv(const struct report *report, FILE *out, struct error *err);
 
+/* The members of the JSON object, but for its rows. NULL when memory runs out. */
+json_t *json_of_totals(const struct profile *profile);
+
 /* The parts of the text before the tables and after them. */
 bool report_print_preface(const struct report *report, const struct style *style,
                           struct error *err);

@@ -144,7 +144,7 @@ static json_t *json_of_lacks(const struct profile *profile)
 	return lacks;
 }
 
-static json_t *json_of_totals(const struct profile *profile)
+json_t *json_of_totals(const struct profile *profile)
 {
 	json_t *totals = json_object();
 
