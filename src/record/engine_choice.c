@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "record/coresight/engine.h"
+
 /* Both reasons, unless the engines refused alike, as they do an unknown event. */
 static void add_hardware_refusal(struct error *err, const struct error *hardware)
 {
@@ -18,6 +20,8 @@ struct engine *engine_open_chosen(const struct engine_context *context,
 	struct engine *engine;
 
 	*why_not_hardware = (struct error){0};
+	if (coresight_is_requested(context->options))
+		return coresight_engine_open(context, err);
 	if (choice == ENGINE_LOOKAHEAD)
 		return lookahead_engine_open(context, err);
 	engine = hardware_engine_open(context, err);

@@ -6,6 +6,7 @@
 #include "perfdata/feature_encode.h"
 #include "record/host.h"
 #include "record/signals.h"
+#include "record/tracepoints/tracepoints.h"
 
 #define NEVER UINT64_MAX
 #define STEP_NS (100 * NS_PER_MS)
@@ -103,7 +104,8 @@ static bool record_into_sink(struct session *session, struct error *err)
 static bool describe(struct engine *engine, struct perfdata_header *header, char *const *argv,
                      struct error *err)
 {
-	if (!host_describe(header, argv, err) || !engine->ops->describe(engine, header, err))
+	if (!host_describe(header, argv, err) || !engine->ops->describe(engine, header, err) ||
+	    !tracepoints_describe(header, err))
 		return false;
 	perfdata_describe_events(header);
 	return true;
