@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* --between A,B: follows which threads of a recording are after tracepoint A and before the next B.
+ */
+#ifndef BRREC_REPORT_TRACEPOINTS_BETWEEN_H
+#define BRREC_REPORT_TRACEPOINTS_BETWEEN_H
+
+#include "base/table.h"
+#include "perfdata/header.h"
+
+/* A zeroed one may be freed. */
+struct between {
+	ARRAY(uint8_t) roles; /* of each event */
+	struct table inside;  /* of thread ids */
+	uint64_t openings;
+};
+
+/* Whether `text` has the form A,B. */
+bool between_check(const char *text, struct error *err);
+
+/* `text` has passed the check. A and B may be globs; each must match an event of `header`. */
+bool between_init(struct between *between, const char *text, const struct perfdata_header *header,
+                  struct error *err);
+
+/*
+ * Takes every sample in time order, and says whether it lies in a span. The tracepoints that open
+ * and close one do.
+ */
+bool between_follow(struct between *between, size_t event, uint32_t tid, bool *inside,
+                    struct error *err);
+/* A thread with this id begins, outside any span. */
+void between_forget(struct between *between, uint32_t tid);
+
+void between_free(struct between *between);
+
+#endif
