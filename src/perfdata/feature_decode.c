@@ -69,7 +69,7 @@ bool perfdata_next_build_id(struct cursor *body, struct perfdata_file_id *file)
 	*file = (struct perfdata_file_id){
 		.cpumode = entry.header.misc & PERF_RECORD_MISC_CPUMODE_MASK,
 		.path = cursor_text(body, entry.header.size - sizeof(entry)),
-		.build_id.size = entry.header.misc & MISC_BUILD_ID_HAS_SIZE
+		.build_id.size = entry.header.misc & PERFDATA_MISC_BUILD_ID_HAS_SIZE
 	                                 ? MIN(entry.id_size, PERFDATA_BUILD_ID_SIZE)
 	                                 : PERFDATA_BUILD_ID_SIZE,
 	};

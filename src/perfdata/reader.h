@@ -55,7 +55,7 @@ bool perfdata_reader_next(struct perfdata_reader *reader, struct perfdata_record
  * tracing data and of tracepoint payloads.
  */
 const struct perfdata_header *perfdata_reader_header(const struct perfdata_reader *reader);
-/* Rises whenever the header changes. */
+/* Rises whenever the header changes, except when BUILD_ID merely grows. */
 uint64_t perfdata_reader_header_version(const struct perfdata_reader *reader);
 
 const struct perfdata_status *perfdata_reader_status(const struct perfdata_reader *reader);

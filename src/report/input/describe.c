@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "report/input/describe.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/macros.h"
+#include "branch/filter.h"
+#include "perfdata/decode.h"
+#include "perfdata/feature_decode.h"
+
+static const char *generic_name(const struct perf_event_attr *attr)
+{
+	static const char *const hardware[] = {"cycles",       "instructions", "cache-references",
+	                                       "cache-misses", "branches",     "branch-misses",
+	                                       "bus-cycles"};
+	static const char *const software[] = {"cpu-clock", "task-clock", "page-faults",
+	                                       "context-switches", "cpu-migrations"};
+	const uint32_t config = (uint32_t)attr->config; /* the upper half names a hybrid PMU */
+
+	if (attr->type == PERF_TYPE_HARDWARE && config < COUNT_OF(hardware))
+		return hardware[config];
+	if (attr->type == PERF_TYPE_SOFTWARE && config < COUNT_OF(software))
+		return software[config];
+	return attr->type == PERF_TYPE_SOFTWARE && config == PERF_COUNT_SW_DUMMY ? "dummy" : NULL;
+}
+
+static bool describe_event(struct event_facts *facts, const struct perfdata_event *event,
+                           struct error *err)
+{
+	const struct perf_event_attr *attr = &event->attr;
+	const char *name = event->name ? event->name : generic_name(attr);
+	char numbered[48];
+
+	facts->is_tracepoint = attr->type == PERF_TYPE_TRACEPOINT;
+	facts->has_stacks |= (attr->sample_type & PERF_SAMPLE_BRANCH_STACK) != 0;
+	if (!name) {
+		snprintf(numbered, sizeof(numbered), "type%" PRIu32 ":0x%" PRIx64, attr->type,
+		         (uint64_t)attr->config);
+		name = numbered;
+	}
+	if (facts->name && strcmp(facts->name, name) == 0)
+		return true;
+
+	char *copy = strdup(name);
+	if (!copy)
+		return error_no_memory(err);
+	free(facts->name);
+	facts->name = copy;
+	return true;
+}
+
+uint64_t describe_filter(const struct perf_event_attr *attr)
+{
+	const uint64_t filter = attr->branch_sample_type & ~FILTER_DETAILS;
+
+	return filter & ~FILTER_PRIVILEGES ? filter : filter | FILTER_ANY;
+}
+
+static bool describe_events(struct recording_facts *facts, const struct perfdata_header *header,
+                            struct error *err)
+{
+	for (size_t i = 0; i < header->events.count; i++) {
+		const struct perfdata_event *event = &header->events.items[i];
+
+		if (i == facts->events.count &&
+		    !array_push(&facts->events, (struct event_facts){0}))
+			return error_no_memory(err);
+		if (!describe_event(&facts->events.items[i], event, err))
+			return false;
+		if (event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK) {
+			facts->has_stacks = true;
+			facts->filter |= describe_filter(&event->attr);
+		}
+	}
+	return true;
+}
+
+static bool describe_deferred_filter(struct recording_facts *facts,
+                                     const struct perfdata_header *header, struct error *err)
+{
+	const char *text = perfdata_get_cap(header, PERFDATA_CAP_DEFERRED_FILTER);
+	uint64_t filter;
+
+	if (!text)
+		return true;
+	if (!branch_filter_parse(text, &filter, err)) {
+		error_prefix(err, "it asks its reader to apply a filter");
+		return error_fix(err, "Read it with a brrec as new as the one that recorded it.");
+	}
+	facts->deferred_filter = filter & ~FILTER_DETAILS;
+	facts->filter = facts->deferred_filter |
+	                (filter & FILTER_PRIVILEGES ? 0 : facts->filter & FILTER_PRIVILEGES);
+	return true;
+}
+
+bool describe_header(struct recording_facts *facts, const struct perfdata_header *header,
+                     struct error *err)
+{
+	const char *arch = perfdata_get_string(header, PERFDATA_FEATURE_ARCH);
+	const char *engine = perfdata_get_cap(header, PERFDATA_CAP_ENGINE);
+
+	if (!describe_events(facts, header, err))
+		return false;
+	facts->arch = arch_from_name(arch);
+	snprintf(facts->arch_name, sizeof(facts->arch_name), "%s", arch ? arch : "");
+	if (engine || (facts->has_stacks && facts->engine[0] == '\0'))
+		snprintf(facts->engine, sizeof(facts->engine), "%s", engine ? engine : "hardware");
+	return describe_deferred_filter(facts, header, err);
+}
+
+const char *describe_aux_format(const struct perf_event_header *record)
+{
+	static const char *const names[] = {"unknown", "Intel PT",     "Intel BTS",    "CoreSight",
+	                                    "Arm SPE", "s390 CPUM-SF", "HiSilicon PTT"};
+	struct cursor body = perfdata_record_body(record);
+	const uint32_t type = cursor_u32(&body);
+
+	return names[type < COUNT_OF(names) ? type : 0];
+}

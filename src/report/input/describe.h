@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Takes the facts of one recording from its header and its set-up records. */
+#ifndef BRREC_REPORT_INPUT_DESCRIBE_H
+#define BRREC_REPORT_INPUT_DESCRIBE_H
+
+#include "perfdata/header.h"
+#include "report/input/facts.h"
+
+/* Brings `facts` up to date with a header that may have grown. Counts are kept. */
+bool describe_header(struct recording_facts *facts, const struct perfdata_header *header,
+                     struct error *err);
+
+/* What an event's stacks are taken under. Never 0. */
+uint64_t describe_filter(const struct perf_event_attr *attr);
+
+/* The name of the trace format that an AUXTRACE_INFO record announces; a static string. */
+const char *describe_aux_format(const struct perf_event_header *record);
+
+#endif

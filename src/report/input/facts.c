@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "report/input/facts.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/number.h"
+
+static void merge_text(char *sum, size_t capacity, const char *part)
+{
+	if (part[0] != '\0' && strcmp(sum, part) != 0)
+		snprintf(sum, capacity, "%s", sum[0] == '\0' ? part : "mixed");
+}
+
+static struct event_facts *event_named(struct recording_facts *facts, const char *name)
+{
+	array_for_each(event, &facts->events)
+		if (strcmp(event->name, name) == 0)
+			return event;
+
+	const struct event_facts added = {.name = strdup(name)};
+	if (added.name && array_push(&facts->events, added))
+		return &facts->events.items[facts->events.count - 1];
+	free(added.name);
+	return NULL;
+}
+
+static bool merge_events(struct recording_facts *sum, const struct recording_facts *part,
+                         struct error *err)
+{
+	array_for_each(event, &part->events) {
+		struct event_facts *same = event_named(sum, event->name);
+
+		if (!same)
+			return error_no_memory(err);
+		same->is_tracepoint |= event->is_tracepoint;
+		same->has_stacks |= event->has_stacks;
+		same->samples += event->samples;
+	}
+	return true;
+}
+
+bool recording_facts_merge(struct recording_facts *sum, const struct recording_facts *part,
+                           struct error *err)
+{
+	merge_text(sum->arch_name, sizeof(sum->arch_name), part->arch_name);
+	merge_text(sum->engine, sizeof(sum->engine), part->engine);
+	merge_text(sum->aux_format, sizeof(sum->aux_format), part->aux_format);
+	sum->arch = arch_from_name(sum->arch_name);
+	sum->filters_differ |= part->filters_differ ||
+	                       (sum->has_stacks && part->has_stacks && sum->filter != part->filter);
+	sum->has_stacks |= part->has_stacks;
+	sum->filter |= part->filter;
+	sum->deferred_filter |= part->deferred_filter;
+	sum->complete = (sum->complete || sum->recordings == 0) && part->complete;
+	sum->recordings += part->recordings;
+	sum->samples += part->samples;
+	sum->samples_read += part->samples_read;
+	sum->lost += part->lost;
+	sum->throttled += part->throttled;
+	return merge_events(sum, part, err);
+}
+
+static bool explain_missing_stacks(const struct recording_facts *facts, const char *subject,
+                                   struct error *err)
+{
+	if (facts->aux_format[0] != '\0') {
+		error_set(err, "%s %s trace, which brrec does not decode", subject,
+		          facts->aux_format);
+		return error_fix(err,
+		                 "Turn it into branch stacks first:\n"
+		                 "perf inject --itrace=i1000il64 --strip -i FILE -o stacks.data");
+	}
+	error_set(err, "%s %s sample%s, but no branch stacks", subject,
+	          number_grouped(facts->samples_read).text, number_plural(facts->samples_read));
+	return error_fix(err, "Record with 'brrec record' or 'perf record -b'.");
+}
+
+bool recording_facts_explain_no_stacks(const struct recording_facts *facts, struct error *err)
+{
+	const char *subject = facts->recordings == 1 ? "the recording has" : "the recordings have";
+
+	if (!facts->has_stacks)
+		return explain_missing_stacks(facts, subject, err);
+	if (facts->samples < facts->samples_read) {
+		error_set(err, "%s %s sample%s, but none that was chosen has a branch stack",
+		          subject, number_grouped(facts->samples_read).text,
+		          number_plural(facts->samples_read));
+		return error_fix(err, "See --pid, --tid, --comm and --between; 'brrec report --by "
+		                      "thread' lists the threads.");
+	}
+	error_set(err, "%s no sample with a branch stack", subject);
+	return error_fix(err, "Record for longer, or more often with -F.");
+}
+
+void recording_facts_free(struct recording_facts *facts)
+{
+	array_for_each(event, &facts->events)
+		free(event->name);
+	array_free(&facts->events);
+	*facts = (struct recording_facts){0};
+}
