@@ -15,7 +15,7 @@ static const struct command {
 } commands[] = {
 	{"record", NULL, "Sample the branches of a command or of running processes"},
 
-	{"report", NULL, "Show branch types, directions, page crossings and hot edges"},
+	{"report", report_command, "Show branch types, directions, page crossings and hot edges"},
 
 	{"script", NULL, "Print every sample, one a line"},
 
