@@ -109,6 +109,7 @@ static bool write_what_exists(struct event_set *set, struct error *err)
 static bool pass_records(void *context, const void *records, size_t size, struct error *err)
 {
 	struct event_set *set = context;
+	size_t passed = 0;
 
 	for (size_t at = 0; at < size;) {
 		const struct perf_event_header *record = (const void *)((const char *)records + at);
@@ -117,9 +118,15 @@ static bool pass_records(void *context, const void *records, size_t size, struct
 			set->lost += ((const struct lost_record *)(const void *)record)->lost;
 		if (set->config.observe)
 			set->config.observe(set->config.observer_context, record);
+		if (record->type == PERF_RECORD_MMAP2 &&
+		    (record->misc & PERF_RECORD_MISC_MMAP_DATA)) {
+			if (!sink_add(set->sink, (const char *)records + passed, at - passed, err))
+				return false;
+			passed = at + record->size;
+		}
 		at += record->size;
 	}
-	return sink_add(set->sink, records, size, err);
+	return sink_add(set->sink, (const char *)records + passed, size - passed, err);
 }
 
 bool event_set_start(struct event_set *set, struct sink *sink, struct error *err)

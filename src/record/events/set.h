@@ -30,7 +30,8 @@ struct event_set_config {
 	uint32_t pages;                     /* of each ring; 0 for 512 KiB */
 	bool delayed;                       /* `events` wait for event_set_enable */
 	bool eager;                         /* wake at every record, not at a half-full ring */
-	event_observer_fn *observe;         /* may be NULL */
+	bool data_mappings;         /* the rings carry their MMAP2 too, but the sink gets none */
+	event_observer_fn *observe; /* may be NULL */
 	void *observer_context;
 	notice_fn *notice;
 };

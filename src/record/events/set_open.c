@@ -62,6 +62,7 @@ static void complete_attr(struct event_set *set, size_t event)
 	attr->enable_on_exec = set->scope.kind == SCOPE_COMMAND && (tracks || !set->config.delayed);
 	attr->inherit = set->scope.threads.items[0].inherit;
 	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = tracks;
+	attr->mmap_data = tracks && set->config.data_mappings;
 	if (set->config.eager) {
 		attr->watermark = 1;
 		attr->wakeup_watermark = 1;

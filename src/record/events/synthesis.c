@@ -91,7 +91,7 @@ static void restore_newlines(char *path)
 }
 
 /* START-END rwxp OFFSET MAJOR:MINOR INODE PATH */
-static bool parse_mapping(char *line, struct perfdata_mmap *map)
+bool synthesis_parse_mapping(char *line, struct perfdata_mmap *map)
 {
 	uint64_t end;
 	uint64_t major;
@@ -134,7 +134,7 @@ static bool add_mappings_seen_by(const struct synthesis *synthesis, pid_t pid, p
 		struct perfdata_mmap map = {
 			.pid = origin.pid, .tid = origin.tid, .cpumode = PERF_RECORD_MISC_USER};
 
-		if (parse_mapping(line, &map) && (map.prot & PROT_EXEC))
+		if (synthesis_parse_mapping(line, &map) && (map.prot & PROT_EXEC))
 			perfdata_encode_mmap(synthesis->out, synthesis->attr, &origin, &map);
 	}
 	buffer_free(&text);

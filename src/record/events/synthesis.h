@@ -10,6 +10,7 @@
 #include <sys/types.h>
 
 #include "base/buffer.h"
+#include "perfdata/records.h"
 
 struct synthesis {
 	struct buffer *out;
@@ -27,6 +28,9 @@ bool synthesis_add_thread(const struct synthesis *synthesis, pid_t pid, pid_t ti
 bool synthesis_add_mappings(const struct synthesis *synthesis, pid_t pid);
 /* Both, for all the threads of a process. */
 bool synthesis_add_process(const struct synthesis *synthesis, pid_t pid);
+
+/* Fills in what one line of /proc/PID/maps tells. The path points into the line. */
+bool synthesis_parse_mapping(char *line, struct perfdata_mmap *map);
 
 /* MMAP2 of the kernel and its modules. False if their addresses are hidden from this user. */
 bool synthesis_add_kernel(const struct synthesis *synthesis);

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "record/lookahead/lifeline.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/macros.h"
+
+enum {
+	FDS_FOR_PROCESSES = 12000, /* three for each */
+};
+
+void lifeline_pull(struct lifeline *lifeline)
+{
+	if (lifeline->tied) {
+		(void)close(lifeline->ends[0]);
+		(void)close(lifeline->ends[1]);
+	}
+	lifeline->tied = false;
+}
+
+void lifeline_untie(struct lifeline *lifeline)
+{
+	if (lifeline->tied) {
+		(void)fcntl(lifeline->ends[0], F_SETFL, 0);
+		(void)fcntl(lifeline->ends[1], F_SETFL, 0);
+	}
+	lifeline_pull(lifeline);
+}
+
+static bool tie_end(int fd, pid_t pid, int dividing_fd)
+{
+	return fd < dividing_fd && fcntl(fd, F_SETOWN, pid) == 0 &&
+	       fcntl(fd, F_SETSIG, SIGCONT) == 0 && fcntl(fd, F_SETFL, O_ASYNC) == 0;
+}
+
+bool lifeline_tie(struct lifeline *lifeline, pid_t pid, int dividing_fd)
+{
+	lifeline->tied = pipe2(lifeline->ends, O_CLOEXEC) == 0;
+	if (lifeline->tied && !(tie_end(lifeline->ends[0], pid, dividing_fd) &&
+	                        tie_end(lifeline->ends[1], pid, dividing_fd)))
+		lifeline_untie(lifeline);
+	return lifeline->tied;
+}
+
+static rlim_t raise_fd_limit(void)
+{
+	struct rlimit limit = {0};
+
+	(void)getrlimit(RLIMIT_NOFILE, &limit);
+
+	const struct rlimit raised = {limit.rlim_max, limit.rlim_max};
+	return setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur;
+}
+
+int lifeline_reserve_fds(void)
+{
+	const rlim_t limit = raise_fd_limit();
+	const int first_free = eventfd(0, EFD_CLOEXEC);
+
+	if (first_free < 0)
+		return 0;
+
+	const rlim_t spare = (limit - (rlim_t)first_free) / 2;
+	const int dividing_fd = first_free + (int)MIN(spare, FDS_FOR_PROCESSES);
+	const int high_fd = fcntl(first_free, F_DUPFD_CLOEXEC, dividing_fd);
+	if (high_fd >= 0)
+		(void)close(high_fd);
+	(void)close(first_free);
+	return dividing_fd;
+}

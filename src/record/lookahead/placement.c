@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "record/lookahead/placement.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+
+#define URGENT_NICE (-20)
+#define SLICE_NS (500 * NS_PER_US)
+
+/* The kernel's struct sched_attr, which few C libraries declare. */
+struct scheduling {
+	uint32_t size;
+	uint32_t policy;
+	uint64_t flags;
+	int32_t nice;
+	uint32_t priority;
+	uint64_t runtime_ns;
+	uint64_t deadline_ns;
+	uint64_t period_ns;
+};
+
+void placement_init(struct placement *placement)
+{
+	struct scheduling scheduling;
+
+	*placement = (struct placement){.cpu = -1};
+	(void)sched_getaffinity(0, sizeof(placement->allowed), &placement->allowed);
+	(void)setpriority(PRIO_PROCESS, (id_t)gettid(), URGENT_NICE);
+	/* Since Linux 6.12 a short slice lets any user's thread preempt when it wakes. */
+	if (syscall(SYS_sched_getattr, 0, &scheduling, sizeof(scheduling), 0) == 0 &&
+	    scheduling.policy == SCHED_OTHER) {
+		scheduling.runtime_ns = SLICE_NS;
+		(void)syscall(SYS_sched_setattr, 0, &scheduling, 0);
+	}
+}
+
+void placement_follow(struct placement *placement, int cpu)
+{
+	cpu_set_t one;
+
+	if (!getenv("FOLLOW"))
+		return;
+	if (cpu == placement->cpu || cpu < 0 || !CPU_ISSET((size_t)cpu, &placement->allowed))
+		return;
+	CPU_ZERO(&one);
+	CPU_SET((size_t)cpu, &one);
+	if (sched_setaffinity(0, sizeof(one), &one) == 0)
+		placement->cpu = cpu;
+}

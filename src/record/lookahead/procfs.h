@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What /proc tells about a task. Failures set errno. */
+#ifndef BRREC_RECORD_LOOKAHEAD_PROCFS_H
+#define BRREC_RECORD_LOOKAHEAD_PROCFS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+struct procfs_path {
+	char text[80];
+};
+
+/* /proc/TID/task/TID/NAME, which is about the thread alone. */
+struct procfs_path procfs_path(pid_t tid, const char *name);
+
+struct procfs_name {
+	char text[16];
+};
+
+struct procfs_status {
+	char state;
+	pid_t pid;
+	pid_t parent_pid;
+	pid_t tracer_tid;
+	uid_t real_uid;
+	uid_t effective_uid;
+	gid_t effective_gid;
+	bool filtered; /* by seccomp */
+	/* Sets of signals, for procfs_has_signal. */
+	uint64_t thread_pending;
+	uint64_t process_pending;
+	uint64_t blocked;
+	uint64_t ignored;
+	uint64_t caught;
+};
+
+bool procfs_read_status(pid_t tid, struct procfs_status *status);
+
+static inline bool procfs_has_signal(uint64_t set, int number)
+{
+	return (set >> (number - 1)) & 1;
+}
+
+struct procfs_stat {
+	char state;
+	uint32_t cpu;    /* on which it ran last */
+	uint64_t cpu_ns; /* in steps of 10 ms */
+};
+
+bool procfs_read_stat(pid_t tid, struct procfs_stat *stat);
+
+/* "?" if the task is gone. */
+struct procfs_name procfs_read_name(pid_t tid);
+
+/* The O_* flags of one of its descriptors. */
+bool procfs_read_fd_flags(pid_t tid, int fd, unsigned long *flags);
+
+#endif

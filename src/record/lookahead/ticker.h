@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The preferred trigger: a task-clock event that sends its thread SIGSTOP, with si_code POLL_IN,
+ * whenever a period of CPU time ends in user mode. So it never interrupts a system call, and no
+ * signal mask holds it off. The tracer swallows the signal.
+ */
+#ifndef BRREC_RECORD_LOOKAHEAD_TICKER_H
+#define BRREC_RECORD_LOOKAHEAD_TICKER_H
+
+#include <linux/perf_event.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* A zeroed ticker is closed. */
+struct ticker {
+	bool open;
+	bool ticked;
+	int fd;
+	uint64_t first_period_ns;
+	struct perf_event_mmap_page *ring; /* tells when and where each tick fell; may be NULL */
+	uint64_t ring_head;
+};
+
+struct tick {
+	uint64_t time;
+	uint32_t cpu;
+};
+
+/* Whether this user may open one. Returns 0 or an errno value. */
+int ticker_try(void);
+
+/* The descriptor is `lowest_fd` or above (see lifeline.h). It sets errno. */
+bool ticker_open(struct ticker *ticker, pid_t tid, uint64_t first_period_ns, int lowest_fd);
+
+/* When and where the thread was last ticked, if that is known. */
+bool ticker_read_tick(struct ticker *ticker, struct tick *tick);
+
+/*
+ * Sets the time to the next tick while the thread is paused at one, and tells whether that one
+ * counts. The first does not if it only came because an earlier expiry fell in the kernel.
+ */
+bool ticker_rearm(struct ticker *ticker, uint64_t period_ns);
+
+/* For after the pause: from now on ticker_read_tick can answer, if locked memory allows. */
+void ticker_watch(struct ticker *ticker);
+
+/* No tick is sent once it returns. The result is the thread's CPU time since the opening. */
+uint64_t ticker_close(struct ticker *ticker);
+
+#endif

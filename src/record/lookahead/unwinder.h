@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The open calls of a paused thread, from the call-frame information in its mapped files. */
+#ifndef BRREC_RECORD_LOOKAHEAD_UNWINDER_H
+#define BRREC_RECORD_LOOKAHEAD_UNWINDER_H
+
+#include "record/lookahead/executor/executor.h"
+
+struct unwinder;
+
+/*
+ * For the files that the process of thread `tid` has mapped now. `memory` is borrowed. NULL if they
+ * cannot be listed.
+ */
+struct unwinder *unwinder_new(struct executor_process *memory, pid_t tid);
+
+/*
+ * Writes at most `capacity` entries, call site to callee, innermost first, and returns how many. A
+ * call whose site or callee cannot be established is left out.
+ */
+size_t unwinder_list_calls(struct unwinder *unwinder, const struct executor_thread *thread,
+                           struct branch_entry *entries, size_t capacity);
+
+/* Takes NULL. */
+void unwinder_free(struct unwinder *unwinder);
+
+#endif
