@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* String instructions, whose operands have no bound, and the direction flag that steers them. */
+#ifndef BRREC_RECORD_LOOKAHEAD_EXECUTOR_INTERPRET_H
+#define BRREC_RECORD_LOOKAHEAD_EXECUTOR_INTERPRET_H
+
+#include "record/lookahead/executor/form.h"
+#include "record/lookahead/executor/view.h"
+
+#define PREFIX_REPNE 0xf2
+#define PREFIX_REPE 0xf3
+
+/*
+ * Runs a FORM_INTERPRETED on the view's machine, and charges its budget. `backwards` is the
+ * direction flag. When false, view->failure says why.
+ */
+bool interpret(struct view *view, const struct form *form, bool *backwards);
+
+#endif
