@@ -33,6 +33,11 @@ bool coresight_next(UNUSED struct coresight *coresight, UNUSED const struct core
 	return fail(err);
 }
 
+uint32_t coresight_pmu_type(UNUSED const struct coresight *coresight)
+{
+	return 0;
+}
+
 const struct coresight_totals *coresight_totals(UNUSED const struct coresight *coresight)
 {
 	static const struct coresight_totals none;

@@ -170,6 +170,11 @@ bool coresight_next(struct coresight *coresight, const struct coresight_stack **
 	return true;
 }
 
+uint32_t coresight_pmu_type(const struct coresight *coresight)
+{
+	return coresight->units.info.pmu_type;
+}
+
 const struct coresight_totals *coresight_totals(const struct coresight *coresight)
 {
 	return &coresight->yield.totals;

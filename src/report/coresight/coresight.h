@@ -24,6 +24,14 @@ struct missing_code {
 	uint64_t count; /* times that the trace led into it */
 };
 
+/* A phrase that says why. */
+static inline const char *missing_code_reason(const struct missing_code *missing)
+{
+	const char *problem = object_problem(missing->object);
+
+	return problem ? problem : "the file has no Arm code there";
+}
+
 struct coresight_totals {
 	uint64_t bytes;         /* given to the decoder */
 	uint64_t missing_bytes; /* announced by the kernel, but not in the recording */
@@ -48,6 +56,8 @@ void coresight_finish(struct coresight *coresight);
 bool coresight_next(struct coresight *coresight, const struct coresight_stack **stack,
                     struct error *err);
 
+/* The `type` of the event that was traced. */
+uint32_t coresight_pmu_type(const struct coresight *coresight);
 const struct coresight_totals *coresight_totals(const struct coresight *coresight);
 /* Takes NULL. */
 void coresight_free(struct coresight *coresight);

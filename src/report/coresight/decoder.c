@@ -183,6 +183,11 @@ bool trace_decoder_add_unit(struct trace_decoder *decoder, const struct coresigh
 	             err);
 }
 
+bool trace_decoder_complete(struct trace_decoder *decoder, struct error *err)
+{
+	return check(ocsd_dt_set_gen_elem_outfn(decoder->tree, take_element, decoder), err);
+}
+
 static bool open_tree(struct trace_decoder *decoder, struct error *err)
 {
 	/* The kernel marks lost frames with four synchronisation words. */
@@ -191,8 +196,7 @@ static bool open_tree(struct trace_decoder *decoder, struct error *err)
 		OCSD_DFRMTR_FRAME_MEM_ALIGN | OCSD_DFRMTR_RESET_ON_4X_FSYNC);
 	if (!decoder->tree)
 		return error_no_memory(err);
-	return check(ocsd_dt_set_gen_elem_outfn(decoder->tree, take_element, decoder), err) &&
-	       check(ocsd_dt_add_callback_trcid_mem_acc(decoder->tree, 0, UINT64_MAX,
+	return check(ocsd_dt_add_callback_trcid_mem_acc(decoder->tree, 0, UINT64_MAX,
 	                                                OCSD_MEM_SPACE_ANY, read_code, decoder),
 	             err);
 }

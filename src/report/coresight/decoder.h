@@ -17,6 +17,8 @@ struct trace_decoder *trace_decoder_new(bool framed, struct trace_yield *yield, 
  */
 bool trace_decoder_add_unit(struct trace_decoder *decoder, const struct coresight_unit *unit,
                             struct error *err);
+/* Comes after the last unit: OpenCSD gives its output only to those that it has by then. */
+bool trace_decoder_complete(struct trace_decoder *decoder, struct error *err);
 
 /* The stretch's bytes are borrowed until it is decoded. */
 void trace_decoder_begin(struct trace_decoder *decoder, const struct trace_stretch *stretch);

@@ -79,7 +79,7 @@ static struct trace_decoder *framed_decoder(struct trace_units *units, size_t in
 		if (feeds(units, i, sink) &&
 		    !trace_decoder_add_unit(owner->framed, &units->info.units.items[i], err))
 			return NULL;
-	return owner->framed;
+	return owner->framed && trace_decoder_complete(owner->framed, err) ? owner->framed : NULL;
 }
 
 static struct trace_decoder *unformatted_decoder(struct trace_units *units, size_t index,
@@ -91,7 +91,8 @@ static struct trace_decoder *unformatted_decoder(struct trace_units *units, size
 		return state->unformatted;
 	state->unformatted = trace_decoder_new(false, units->yield, err);
 	if (!state->unformatted ||
-	    !trace_decoder_add_unit(state->unformatted, &units->info.units.items[index], err))
+	    !trace_decoder_add_unit(state->unformatted, &units->info.units.items[index], err) ||
+	    !trace_decoder_complete(state->unformatted, err))
 		return NULL;
 	return state->unformatted;
 }

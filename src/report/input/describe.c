@@ -6,7 +6,6 @@
 
 #include "base/macros.h"
 #include "branch/filter.h"
-#include "perfdata/decode.h"
 #include "perfdata/feature_decode.h"
 
 static const char *generic_name(const struct perf_event_attr *attr)
@@ -107,14 +106,4 @@ bool describe_header(struct recording_facts *facts, const struct perfdata_header
 	if (engine || (facts->has_stacks && facts->engine[0] == '\0'))
 		snprintf(facts->engine, sizeof(facts->engine), "%s", engine ? engine : "hardware");
 	return describe_deferred_filter(facts, header, err);
-}
-
-const char *describe_aux_format(const struct perf_event_header *record)
-{
-	static const char *const names[] = {"unknown", "Intel PT",     "Intel BTS",    "CoreSight",
-	                                    "Arm SPE", "s390 CPUM-SF", "HiSilicon PTT"};
-	struct cursor body = perfdata_record_body(record);
-	const uint32_t type = cursor_u32(&body);
-
-	return names[type < COUNT_OF(names) ? type : 0];
 }

@@ -13,7 +13,4 @@ bool describe_header(struct recording_facts *facts, const struct perfdata_header
 /* What an event's stacks are taken under. Never 0. */
 uint64_t describe_filter(const struct perf_event_attr *attr);
 
-/* The name of the trace format that an AUXTRACE_INFO record announces; a static string. */
-const char *describe_aux_format(const struct perf_event_header *record);
-
 #endif

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/macros.h"
 #include "base/number.h"
 
 static void merge_text(char *sum, size_t capacity, const char *part)
@@ -40,12 +41,44 @@ static bool merge_events(struct recording_facts *sum, const struct recording_fac
 	return true;
 }
 
+static int compare_missing_code(const void *left, const void *right)
+{
+	const struct missing_code *a = left, *b = right;
+
+	return a->count != b->count ? COMPARE(b->count, a->count)
+	                            : COMPARE(object_index(a->object), object_index(b->object));
+}
+
+static bool add_missing_code(struct coresight_totals *sum, const struct missing_code *part)
+{
+	array_for_each(missing, &sum->missing_code) {
+		if (missing->object == part->object) {
+			missing->count += part->count;
+			return true;
+		}
+	}
+	return array_push(&sum->missing_code, *part);
+}
+
+bool recording_facts_add_trace(struct recording_facts *facts, const struct coresight_totals *trace,
+                               struct error *err)
+{
+	facts->trace.bytes += trace->bytes;
+	facts->trace.missing_bytes += trace->missing_bytes;
+	facts->trace.overflows += trace->overflows;
+	facts->trace.errors += trace->errors;
+	array_for_each(missing, &trace->missing_code)
+		if (!add_missing_code(&facts->trace, missing))
+			return error_no_memory(err);
+	array_sort(&facts->trace.missing_code, compare_missing_code);
+	return true;
+}
+
 bool recording_facts_merge(struct recording_facts *sum, const struct recording_facts *part,
                            struct error *err)
 {
 	merge_text(sum->arch_name, sizeof(sum->arch_name), part->arch_name);
 	merge_text(sum->engine, sizeof(sum->engine), part->engine);
-	merge_text(sum->aux_format, sizeof(sum->aux_format), part->aux_format);
 	sum->arch = arch_from_name(sum->arch_name);
 	sum->filters_differ |= part->filters_differ ||
 	                       (sum->has_stacks && part->has_stacks && sum->filter != part->filter);
@@ -58,18 +91,26 @@ bool recording_facts_merge(struct recording_facts *sum, const struct recording_f
 	sum->samples_read += part->samples_read;
 	sum->lost += part->lost;
 	sum->throttled += part->throttled;
-	return merge_events(sum, part, err);
+	sum->has_trace |= part->has_trace;
+	if (part->undecoded_trace) {
+		sum->undecoded_trace = part->undecoded_trace;
+		sum->itrace = part->itrace;
+	}
+	return merge_events(sum, part, err) && recording_facts_add_trace(sum, &part->trace, err);
 }
 
 static bool explain_missing_stacks(const struct recording_facts *facts, const char *subject,
                                    struct error *err)
 {
-	if (facts->aux_format[0] != '\0') {
+	if (facts->undecoded_trace) {
 		error_set(err, "%s %s trace, which brrec does not decode", subject,
-		          facts->aux_format);
+		          facts->undecoded_trace);
+		if (!facts->itrace)
+			return error_fix(err, "'perf script -i FILE' shows it.");
 		return error_fix(err,
-		                 "Turn it into branch stacks first:\n"
-		                 "perf inject --itrace=i1000il64 --strip -i FILE -o stacks.data");
+		                 "Turn it into branch stacks first, with a recent perf:\n"
+		                 "  perf inject --itrace=%s --strip -i FILE -o stacks.data",
+		                 facts->itrace);
 	}
 	error_set(err, "%s %s sample%s, but no branch stacks", subject,
 	          number_grouped(facts->samples_read).text, number_plural(facts->samples_read));
@@ -89,6 +130,15 @@ bool recording_facts_explain_no_stacks(const struct recording_facts *facts, stru
 		return error_fix(err, "See --pid, --tid, --comm and --between; 'brrec report --by "
 		                      "thread' lists the threads.");
 	}
+	if (facts->has_trace) {
+		error_set(err, "%s %s of CoreSight trace, in which no branch could be followed",
+		          subject, number_bytes(facts->trace.bytes).text);
+		if (facts->trace.missing_code.count == 0)
+			return false;
+		return error_fix(err,
+		                 "Put the traced executables under DIR, each at its recorded path, "
+		                 "and add --symfs DIR.");
+	}
 	error_set(err, "%s no sample with a branch stack", subject);
 	return error_fix(err, "Record for longer, or more often with -F.");
 }
@@ -98,5 +148,6 @@ void recording_facts_free(struct recording_facts *facts)
 	array_for_each(event, &facts->events)
 		free(event->name);
 	array_free(&facts->events);
+	array_free(&facts->trace.missing_code);
 	*facts = (struct recording_facts){0};
 }

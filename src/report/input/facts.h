@@ -8,6 +8,7 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "branch/arch.h"
+#include "report/coresight/coresight.h"
 
 struct event_facts {
 	char *name; /* owned; untrusted */
@@ -20,10 +21,9 @@ struct event_facts {
 struct recording_facts {
 	size_t recordings;
 	enum arch arch;
-	char arch_name[32];  /* as uname gave it; empty if unknown */
-	char engine[32];     /* hardware, lookahead or coresight; empty without branches */
-	char aux_format[32]; /* of trace that was not decoded, such as "Intel PT"; or empty */
-	bool has_stacks;     /* some event has them */
+	char arch_name[32]; /* as uname gave it; empty if unknown */
+	char engine[32];    /* hardware, lookahead or coresight; empty without branches */
+	bool has_stacks;    /* some event has them */
 	/* What the stacks were taken under, or the deferred filter if any. Of several, the union.
 	 */
 	uint64_t filter;
@@ -35,11 +35,20 @@ struct recording_facts {
 	uint64_t lost;                    /* by the kernel */
 	uint64_t throttled;               /* times that the kernel paused sampling */
 	ARRAY(struct event_facts) events; /* those of one name count as one */
+
+	bool has_trace; /* of CoreSight, which is decoded into stacks */
+	struct coresight_totals trace;
+	const char *undecoded_trace; /* the name of another format, such as "Intel PT"; or NULL */
+	const char *itrace;          /* how `perf inject` makes stacks of that; or NULL */
 };
 
 /* Adds `part` to `sum`, copying what it needs. */
 bool recording_facts_merge(struct recording_facts *sum, const struct recording_facts *part,
                            struct error *err);
+
+/* Adds a decoder's totals, and sorts the missing code by how often it was met. */
+bool recording_facts_add_trace(struct recording_facts *facts, const struct coresight_totals *trace,
+                               struct error *err);
 
 /* Fills `err` with why these recordings gave no branch stacks, and what to do. Always false. */
 bool recording_facts_explain_no_stacks(const struct recording_facts *facts, struct error *err);

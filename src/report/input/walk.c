@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "report/input/walk.h"
 
-#include <stdio.h>
-
 #include "base/number.h"
 #include "perfdata/decode.h"
 #include "perfdata/feature_decode.h"
 #include "report/input/describe.h"
 #include "report/input/order.h"
 #include "report/input/tasks.h"
+#include "report/input/trace.h"
+#include "report/tracepoints/between.h"
 
 struct walk {
 	const struct walk_setting *setting;
@@ -16,6 +16,8 @@ struct walk {
 	struct stream_recording recording;
 	struct tasks tasks;
 	struct order order;
+	struct stream_trace trace;
+	struct between between;
 	uint64_t header_version; /* that the facts follow */
 	size_t build_ids_seen;   /* in bytes of their feature */
 	bool timed;              /* mappings have times, like samples */
@@ -66,7 +68,8 @@ static bool follow_header(struct walk *walk, struct error *err)
 /* A stream can add to its header with any record. */
 static bool keep_up_with_header(struct walk *walk, struct error *err)
 {
-	const struct buffer *ids = &walk->recording.header->features[PERFDATA_FEATURE_BUILD_ID].body;
+	const struct buffer *ids =
+		&walk->recording.header->features[PERFDATA_FEATURE_BUILD_ID].body;
 
 	if (walk->header_version != perfdata_reader_header_version(walk->file->reader) &&
 	    !follow_header(walk, err))
@@ -93,19 +96,34 @@ static bool is_chosen(const struct input_options *options, const struct stream_s
 	return options->comms.count == 0;
 }
 
+/* A stream names its events late, so the tracepoints are looked for when they are first needed. */
+static bool prepare_between(struct walk *walk, struct error *err)
+{
+	const char *text = walk->setting->options->between;
+
+	return !text || between_is_ready(&walk->between) ||
+	       between_init(&walk->between, text, walk->recording.header, err) ||
+	       input_file_blame(walk->file, err);
+}
+
 /* Every sample passes here, with its `data`, `event_index`, `stack_filter` and `resumed_at` set. */
 static bool offer_sample(struct walk *walk, struct stream_sample *sample, struct error *err)
 {
 	const struct stream_visitor *visitor = walk->setting->visitor;
 	struct recording_facts *facts = &walk->recording.facts;
 	struct event_facts *event = &facts->events.items[sample->event_index];
+	bool in_span = true;
 
 	sample->recording = &walk->recording;
 	sample->attr = attr_of(walk, sample->event_index);
 	sample->event = event;
 	sample->comm = tasks_name(&walk->tasks, sample->data.origin.tid);
 	facts->samples_read++;
-	if (!is_chosen(walk->setting->options, sample))
+	if (walk->setting->options->between &&
+	    !(prepare_between(walk, err) && between_follow(&walk->between, sample->event_index,
+	                                                   sample->data.origin.tid, &in_span, err)))
+		return false;
+	if (!in_span || !is_chosen(walk->setting->options, sample))
 		return true;
 	sample->space = address_spaces_get(walk->tasks.spaces, sample->data.origin.pid);
 	sample->context = address_space_identity(sample->space);
@@ -131,6 +149,41 @@ static bool take_sample(struct walk *walk, const struct perfdata_record *record,
 	sample.resumed_at = 0;
 	walk->newest_sample = record->time;
 	return offer_sample(walk, &sample, err);
+}
+
+static bool offer_decoded_trace(struct walk *walk, struct error *err)
+{
+	const struct coresight_stack *stack;
+	struct stream_sample sample;
+
+	while (coresight_next(walk->trace.decoder, &stack, err)) {
+		if (!stack)
+			return true;
+		stream_trace_fill(&walk->trace, stack, &sample);
+		if (!offer_sample(walk, &sample, err))
+			return false;
+	}
+	return input_file_blame(walk->file, err);
+}
+
+static bool feed_trace(struct walk *walk, const struct perfdata_record *record, struct error *err)
+{
+	const bool from_kernel = record->header->type < PERFDATA_RECORD_ATTR;
+
+	return !walk->trace.decoder ||
+	       (coresight_add(walk->trace.decoder, record,
+	                      from_kernel ? attr_of(walk, record->event) : NULL, err) &&
+	        offer_decoded_trace(walk, err));
+}
+
+static bool finish_trace(struct walk *walk, struct error *err)
+{
+	if (!walk->trace.decoder)
+		return true;
+	coresight_finish(walk->trace.decoder);
+	return offer_decoded_trace(walk, err) &&
+	       recording_facts_add_trace(&walk->recording.facts,
+	                                 coresight_totals(walk->trace.decoder), err);
 }
 
 static bool count_lost(struct walk *walk, const struct perfdata_record *record)
@@ -167,20 +220,22 @@ static bool take_kernel_record(struct walk *walk, const struct perfdata_record *
 	if (malformed)
 		perfdata_reader_note_fault(walk->file->reader, record->offset,
 		                           "a record is too short for its fields");
-	return true;
+	if (type == PERF_RECORD_FORK)
+		between_note_fork(&walk->between, record->header);
+	return feed_trace(walk, record, err);
 }
 
 /* These come in file order, ahead of kernel records that wait for their turn. */
-static bool take_tool_record(struct walk *walk, const struct perfdata_record *record)
+static bool take_tool_record(struct walk *walk, const struct perfdata_record *record,
+                             struct error *err)
 {
-	struct recording_facts *facts = &walk->recording.facts;
-
 	if (record->header->type == PERFDATA_RECORD_FINISHED_ROUND)
 		order_end_round(&walk->order);
-	else if (record->header->type == PERFDATA_RECORD_AUXTRACE_INFO)
-		snprintf(facts->aux_format, sizeof(facts->aux_format), "%s",
-		         describe_aux_format(record->header));
-	return true;
+	else if (record->header->type == PERFDATA_RECORD_AUXTRACE_INFO &&
+	         !stream_trace_begin(&walk->trace, record->header, &walk->recording,
+	                             walk->tasks.spaces, err))
+		return input_file_blame(walk->file, err);
+	return feed_trace(walk, record, err);
 }
 
 static bool take_due_records(struct walk *walk, struct error *err)
@@ -203,7 +258,7 @@ static bool take_due_records(struct walk *walk, struct error *err)
 static bool take_record(struct walk *walk, const struct perfdata_record *record, struct error *err)
 {
 	if (record->header->type >= PERFDATA_RECORD_ATTR)
-		return take_tool_record(walk, record) && take_due_records(walk, err);
+		return take_tool_record(walk, record, err) && take_due_records(walk, err);
 	if (!walk->timed || record->time == 0)
 		return take_kernel_record(walk, record, err);
 	return order_add(&walk->order, record, err) && take_due_records(walk, err);
@@ -227,7 +282,7 @@ static bool take_records(struct walk *walk, struct error *err)
 		progress_step(walk->setting->progress, status);
 	}
 	order_end(&walk->order);
-	return take_due_records(walk, err);
+	return take_due_records(walk, err) && finish_trace(walk, err) && prepare_between(walk, err);
 }
 
 static void warn_of_faults(const struct walk *walk)
@@ -254,6 +309,10 @@ static bool finish(struct walk *walk, struct error *err)
 	facts->lost += MAX(walk->lost_in_rings, walk->lost_by_counters);
 	facts->complete = perfdata_reader_status(walk->file->reader)->faults == 0;
 	warn_of_faults(walk);
+	if (facts->has_trace && visitor->warn) {
+		progress_clear(walk->setting->progress);
+		stream_trace_warn(&walk->recording, visitor->warn);
+	}
 	return !visitor->end || visitor->end(visitor->state, &walk->recording, err);
 }
 
@@ -273,6 +332,8 @@ bool walk_recording(const struct walk_setting *setting, const struct input_file 
 	                take_records(&walk, err) && finish(&walk, err) &&
 	                recording_facts_merge(sum, &walk.recording.facts, err);
 
+	between_free(&walk.between);
+	coresight_free(walk.trace.decoder);
 	order_free(&walk.order);
 	tasks_free(&walk.tasks);
 	recording_facts_free(&walk.recording.facts);

@@ -4,19 +4,12 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "perfdata/decode.h"
+
 enum role {
 	ROLE_OPENS = 1 << 0,
 	ROLE_CLOSES = 1 << 1,
 };
-
-bool between_check(const char *text, struct error *err)
-{
-	const char *comma = strchr(text, ',');
-
-	if (comma && comma != text && comma[1] != '\0' && !strchr(comma + 1, ','))
-		return true;
-	return error_set(err, "--between takes two tracepoints, A,B, not '%.100s'", text);
-}
 
 /* An event's name may go on with modifiers, as in "sched:sched_switch:k". */
 static bool matches(const struct perfdata_event *event, const char *pattern)
@@ -89,19 +82,21 @@ bool between_follow(struct between *between, size_t event, uint32_t tid, bool *i
 
 	/* An event that is both ends one span and begins the next. */
 	if (role & ROLE_OPENS) {
-		between->openings++;
 		*inside = true;
 		return table_add(&between->inside, &tid, NULL) || error_no_memory(err);
 	}
 	*inside = table_find(&between->inside, &tid) != NULL;
 	if (role & ROLE_CLOSES)
-		between_forget(between, tid);
+		table_remove(&between->inside, &tid);
 	return true;
 }
 
-void between_forget(struct between *between, uint32_t tid)
+void between_note_fork(struct between *between, const struct perf_event_header *record)
 {
-	table_remove(&between->inside, &tid);
+	struct perfdata_task task;
+
+	if (between->inside.count > 0 && perfdata_decode_task(record, &task))
+		table_remove(&between->inside, &task.tid);
 }
 
 void between_free(struct between *between)

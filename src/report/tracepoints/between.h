@@ -11,15 +11,16 @@
 struct between {
 	ARRAY(uint8_t) roles; /* of each event */
 	struct table inside;  /* of thread ids */
-	uint64_t openings;
 };
 
-/* Whether `text` has the form A,B. */
-bool between_check(const char *text, struct error *err);
-
-/* `text` has passed the check. A and B may be globs; each must match an event of `header`. */
+/* `text` is "A,B". Both may be globs; each must match an event of `header`. */
 bool between_init(struct between *between, const char *text, const struct perfdata_header *header,
                   struct error *err);
+
+static inline bool between_is_ready(const struct between *between)
+{
+	return between->roles.count > 0;
+}
 
 /*
  * Takes every sample in time order, and says whether it lies in a span. The tracepoints that open
@@ -27,8 +28,8 @@ bool between_init(struct between *between, const char *text, const struct perfda
  */
 bool between_follow(struct between *between, size_t event, uint32_t tid, bool *inside,
                     struct error *err);
-/* A thread with this id begins, outside any span. */
-void between_forget(struct between *between, uint32_t tid);
+/* A new thread begins outside any span, even if an earlier one with its id ended inside. */
+void between_note_fork(struct between *between, const struct perf_event_header *record);
 
 void between_free(struct between *between);
 

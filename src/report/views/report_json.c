@@ -144,6 +144,29 @@ static json_t *json_of_lacks(const struct profile *profile)
 	return lacks;
 }
 
+static json_t *json_of_trace(const struct recording_facts *facts)
+{
+	if (!facts->has_trace)
+		return json_null();
+
+	json_t *trace = json_object();
+	json_t *missing_code = json_array();
+	array_for_each(missing, &facts->trace.missing_code) {
+		json_t *object = json_object();
+
+		cli_json_set(&object, "object", cli_json_text(object_name(missing->object)));
+		cli_json_set(&object, "reason", cli_json_text(missing_code_reason(missing)));
+		cli_json_set(&object, "count", cli_json_count(missing->count));
+		cli_json_append(&missing_code, object);
+	}
+	cli_json_set(&trace, "bytes", cli_json_count(facts->trace.bytes));
+	cli_json_set(&trace, "missing_bytes", cli_json_count(facts->trace.missing_bytes));
+	cli_json_set(&trace, "overflows", cli_json_count(facts->trace.overflows));
+	cli_json_set(&trace, "errors", cli_json_count(facts->trace.errors));
+	cli_json_set(&trace, "missing_code", missing_code);
+	return trace;
+}
+
 json_t *json_of_totals(const struct profile *profile)
 {
 	json_t *totals = json_object();
@@ -153,6 +176,7 @@ json_t *json_of_totals(const struct profile *profile)
 	add_flags(&totals, profile);
 	add_ranges(&totals, profile);
 	cli_json_set(&totals, "events", json_of_events(&profile->facts));
+	cli_json_set(&totals, "trace", json_of_trace(&profile->facts));
 	cli_json_set(&totals, "missing_objects", json_of_lacks(profile));
 	cli_json_set(&totals, "distinct_edges", cli_json_count(profile->edges.count));
 	return totals;

@@ -133,6 +133,23 @@ static void note_counts(struct notes *notes, const struct profile *profile)
 	print_note(notes, "Not counted");
 }
 
+static void note_trace(struct notes *notes, const struct recording_facts *facts)
+{
+	const struct coresight_totals *trace = &facts->trace;
+	uint64_t gaps = trace->overflows + trace->errors;
+
+	if (!facts->has_trace)
+		return;
+	array_for_each(missing, &trace->missing_code)
+		gaps += missing->count;
+	buffer_printf(&notes->text, "%s decoded", number_bytes(trace->bytes).text);
+	if (trace->missing_bytes > 0)
+		buffer_printf(&notes->text, ", %s missing",
+		              number_bytes(trace->missing_bytes).text);
+	add_count(notes, gaps, gaps == 1 ? "gap" : "gaps");
+	print_note(notes, "Trace");
+}
+
 static void note_costs(struct notes *notes, const struct profile_costs *costs)
 {
 	if (costs->predictions > 0)
@@ -208,6 +225,7 @@ bool report_print_preface(const struct report *report, const struct style *style
 
 	note_recording(&notes, report);
 	note_filters(&notes, report);
+	note_trace(&notes, &profile->facts);
 	note_counts(&notes, profile);
 	if (profile->stat.branches > 0) {
 		note_costs(&notes, &profile->costs);
