@@ -13,7 +13,7 @@
 #include "base/number.h"
 
 #define PERFDATA_MAX_EVENTS ((size_t)8192)
-#define PERFDATA_MAX_FEATURES ((size_t)4096) /* repeats included */
+#define PERFDATA_MAX_FEATURES ((size_t)4096)   /* repeats included */
 #define PERFDATA_MAX_IDS (4 * MIB)             /* of all events together */
 #define PERFDATA_MAX_FEATURE_BYTES (512 * MIB) /* of all features together */
 #define PERFDATA_MAX_PAYLOAD (1024 * MIB)      /* behind one record */

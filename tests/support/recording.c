@@ -130,7 +130,8 @@ void recording_write(struct recording *recording, struct recording_layout layout
 
 	struct perfdata_writer *writer = perfdata_writer_open(&options, &recording->header, &err);
 	insist(writer && perfdata_writer_add(writer, records->bytes, records->size, &err) &&
-	               (layout.unfinished || perfdata_writer_finish(writer, &recording->header, &err)),
+	               (layout.unfinished ||
+	                perfdata_writer_finish(writer, &recording->header, &err)),
 	       err.cause);
 	perfdata_writer_free(writer);
 }

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Reads recordings through the sample stream, and prints what it met, separated by tabs: samples,
- * entries, empty entries, mispredictions, 2M crossings, other 4K crossings, lost, and 1 if complete.
+ * entries, empty entries, mispredictions, 2M crossings, other 4K crossings, lost, and 1 if
+ * complete.
  *
  *   count_entries [INPUT OPTION]... [FILE]...
  */

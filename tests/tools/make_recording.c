@@ -149,7 +149,8 @@ static void do_event(char **line)
 	uint64_t filter = 0;
 	struct error error;
 
-	for (recording.event = 0; recording.event < recording.header.events.count; recording.event++)
+	for (recording.event = 0; recording.event < recording.header.events.count;
+	     recording.event++)
 		if (strcmp(recording.header.events.items[recording.event].name, title) == 0)
 			return;
 
