@@ -83,6 +83,15 @@ static bool add_to_thread(struct loader *loader, const struct stream_sample *sam
 	return true;
 }
 
+static bool visit_empty(const struct loader *loader, const struct stream_sample *sample,
+                        struct error *err)
+{
+	const struct profile_request *request = loader->request;
+
+	return !request->visit_empty || !sample->event->has_stacks ||
+	       request->visit(request->context, loader->profile, sample, NULL, 0, err);
+}
+
 static bool take_sample(void *state, const struct stream_sample *sample, struct error *err)
 {
 	struct loader *loader = state;
@@ -90,7 +99,7 @@ static bool take_sample(void *state, const struct stream_sample *sample, struct 
 	const bool by_thread = request->parts & PROFILE_THREADS;
 
 	if (sample->data.branch_count == 0)
-		return true;
+		return visit_empty(loader, sample, err);
 
 	const uint64_t context = tag_of_context(loader, sample->context);
 	if (context == 0 ||
@@ -100,7 +109,7 @@ static bool take_sample(void *state, const struct stream_sample *sample, struct 
 	    !range_counter_add(&loader->ranges, sample, context))
 		return error_no_memory(err);
 	if (loader->edges.listing.count == 0)
-		return true;
+		return visit_empty(loader, sample, err);
 	if (by_thread && !add_to_thread(loader, sample))
 		return error_no_memory(err);
 	return !request->visit ||

@@ -126,6 +126,7 @@ struct profile_request {
 	unsigned parts;
 	profile_visit_fn *visit;
 	void *context;
+	bool visit_empty; /* `visit` also sees stacks that gave no branch */
 };
 
 /*

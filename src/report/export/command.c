@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* brrec export. */
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/macros.h"
+#include "base/number.h"
+#include "branch/filter.h"
+#include "cli/arguments.h"
+#include "cli/cli.h"
+#include "cli/output.h"
+#include "report/export/advice.h"
+#include "report/export/folded.h"
+
+#define NO_FORMAT (-1)
+
+static const char *const format_names[] = {
+	[EXPORT_BOLT] = "bolt",
+	[EXPORT_LLVM] = "llvm",
+	[EXPORT_AUTOFDO] = "autofdo",
+	[EXPORT_FOLDED] = "folded",
+};
+
+struct settings {
+	struct input_options input;
+	int format;
+	const char *binary;
+	const char *output; /* NULL for standard output */
+};
+
+/* One run of the command. */
+struct job {
+	const struct settings *settings;
+	struct object_set *objects;
+	struct object *binary; /* NULL if none was named */
+	struct output output;
+	bool is_finished; /* the output is closed */
+};
+
+enum {
+	KEY_OUTPUT = 'o',
+	KEY_FORMAT = 0x200,
+	KEY_BINARY,
+};
+
+static const struct argp_option options[] = {
+	{NULL, 0, NULL, 0, "Choosing the output:", 1},
+	{"format", KEY_FORMAT, "FORMAT", 0,
+         "bolt (for perf2bolt), llvm (llvm-profgen), autofdo (create_gcov) or folded (flame "
+         "graphs)",
+         0},
+	{"binary", KEY_BINARY, "PATH", 0,
+         "The executable or library to be optimised (default: the program with the most branches)",
+         0},
+	{"output", KEY_OUTPUT, "FILE", 0, "Write to FILE, not to standard output", 0},
+	{0},
+};
+
+static bool check_settings(const struct settings *settings, struct error *err)
+{
+	if (settings->format == NO_FORMAT)
+		return error_set(err, "--format is needed: bolt, llvm, autofdo or folded");
+	if (settings->format == EXPORT_FOLDED || settings->input.dsos.count == 0)
+		return true;
+	(void)error_set(err,
+	                "--dso would drop the calls into the executable, which an optimiser needs");
+	return error_fix(err, "Choose the executable with --binary.");
+}
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	struct settings *settings = state->input;
+	struct error *err = settings->input.err;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &settings->input;
+		return 0;
+	case KEY_OUTPUT:
+		settings->output = strcmp(arg, "-") == 0 ? NULL : arg;
+		return 0;
+	case KEY_BINARY:
+		if (settings->binary) {
+			(void)error_set(
+				err, "--binary is given twice, but a profile is of one executable");
+			return EINVAL;
+		}
+		settings->binary = arg;
+		return 0;
+	case KEY_FORMAT:
+		return arguments_choice("--format", arg, format_names, COUNT_OF(format_names),
+		                        &settings->format, err)
+		               ? 0
+		               : EINVAL;
+	case ARGP_KEY_END:
+		return check_settings(settings, err) ? 0 : EINVAL;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static const struct argp export_argp = {
+	.options = options,
+	.parser = parse_option,
+	.children = (const struct argp_child[]){{.argp = &input_argp}, {0}},
+	.args_doc = "--format FORMAT [FILE]...",
+	.doc = "Write a profile for an optimiser or a flame graph, and tell the command to run "
+               "next.\v"
+	       "Examples:\n"
+	       "  brrec export --format bolt --binary app -o app.pa\n"
+	       "  brrec export --format llvm --binary libapp.so -o libapp.raw host*.data\n"
+	       "  brrec export --format folded | flamegraph.pl >flame.svg",
+};
+
+/* Refuses an output that is the file at `path`, which may be NULL. */
+static bool spare(const struct settings *settings, const char *path, struct error *err)
+{
+	struct stat output;
+	struct stat input;
+
+	if (settings->output && path && stat(settings->output, &output) == 0 &&
+	    S_ISREG(output.st_mode) && stat(path, &input) == 0 && output.st_dev == input.st_dev &&
+	    output.st_ino == input.st_ino)
+		return error_set(err, "-o would overwrite %s, which is an input", path);
+	return true;
+}
+
+static bool spare_inputs(const struct settings *settings, struct error *err)
+{
+	array_for_each(path, &settings->input.paths)
+		if (!spare(settings, *path, err))
+			return false;
+	return (settings->input.paths.count > 0 || spare(settings, DEFAULT_RECORDING, err)) &&
+	       spare(settings, settings->binary, err);
+}
+
+/* Where the next command will find the profile. */
+static const char *profile_path(const struct settings *settings, char redirected[PATH_MAX])
+{
+	struct stat status;
+
+	if (settings->output)
+		return settings->output;
+	if (fstat(STDOUT_FILENO, &status) == 0 && S_ISREG(status.st_mode) &&
+	    realpath("/proc/self/fd/1", redirected))
+		return redirected;
+	return "/dev/stdin";
+}
+
+static bool finish(struct job *job, struct error *err)
+{
+	job->is_finished = true;
+	return output_finish(&job->output, err);
+}
+
+static bool export_folded(struct job *job, const char *destination, struct error *err)
+{
+	struct folded_summary summary;
+
+	if (!folded_export(&job->settings->input, job->objects, job->binary, job->output.stream,
+	                   &summary, cli_warn, err) ||
+	    !finish(job, err))
+		return false;
+	cli_notice(summary.of_pairs ? "exported %s call%s as caller;callee pairs; record with -j "
+	                              "stack for whole stacks"
+	                            : "exported %s call stack%s",
+	           number_grouped(summary.total).text, number_plural(summary.total));
+	advice_tell_next(EXPORT_FOLDED, destination, NULL, cli_notice);
+	return true;
+}
+
+static bool write_counts(struct job *job, const struct subject *subject, const char *destination,
+                         struct error *err)
+{
+	const enum export_format format = (enum export_format)job->settings->format;
+	const char *binary = object_path(subject->object);
+
+	if (!spare(job->settings, binary, err) ||
+	    !counts_write(subject, format, job->output.stream, err) || !finish(job, err))
+		return false;
+	advice_check_binary(format, subject->object, cli_warn);
+	cli_notice("exported %s branch%s of %s, from %s sample%s",
+	           number_grouped(subject->branches).text, subject->branches == 1 ? "" : "es",
+	           binary, number_grouped(subject->stacks).text, number_plural(subject->stacks));
+	advice_tell_next(format, destination, binary, cli_notice);
+	return true;
+}
+
+static bool export_counts(struct job *job, const char *destination, struct error *err)
+{
+	const struct input_options *input = &job->settings->input;
+	struct subject subject;
+
+	if (!branch_filter_is_gapless(input->filter)) {
+		(void)error_set(err,
+		                "-j %s filters branches, but an optimiser needs every taken one",
+		                branch_filter_name(input->filter).text);
+		return error_fix(err, "Leave -j out.");
+	}
+
+	const bool ok = subject_load(&subject, input, job->objects, job->binary, cli_warn, err) &&
+	                write_counts(job, &subject, destination, err);
+	subject_free(&subject);
+	return ok;
+}
+
+static bool run_job(struct job *job, struct error *err)
+{
+	const struct settings *settings = job->settings;
+	char redirected[PATH_MAX];
+	const char *destination = profile_path(settings, redirected);
+
+	if (settings->binary) {
+		job->binary = object_set_add_file(job->objects, settings->binary, err);
+		if (!job->binary)
+			return error_prefix(err, "--binary");
+	}
+	return settings->format == EXPORT_FOLDED ? export_folded(job, destination, err)
+	                                         : export_counts(job, destination, err);
+}
+
+/* The output is opened first, so that a bad one is refused before a long read. */
+static bool run(const struct settings *settings, struct error *err)
+{
+	struct job job = {.settings = settings};
+
+	if (!spare_inputs(settings, err) ||
+	    !output_open(&job.output, settings->output, OUTPUT_RESULT, err))
+		return false;
+	job.objects = object_set_new(settings->input.symfs, err);
+
+	const bool done = job.objects && run_job(&job, err);
+	if (!job.is_finished)
+		output_abandon(&job.output);
+	object_set_free(job.objects);
+	return done;
+}
+
+int export_command(int argc, char **argv)
+{
+	struct error err;
+	struct settings settings = {.input.err = &err, .format = NO_FORMAT};
+	int status = STATUS_OK;
+
+	if (!arguments_parse(&export_argp, argc, argv, &settings, &err))
+		status = cli_fail(&err, STATUS_USAGE);
+	else if (!run(&settings, &err))
+		status = cli_fail(&err, STATUS_FAILED);
+	input_options_free(&settings.input);
+	return status;
+}

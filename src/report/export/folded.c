@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "report/export/folded.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/table.h"
+#include "base/text.h"
+#include "branch/filter.h"
+#include "report/export/subject.h"
+#include "report/input/branch.h"
+
+#define NO_CALLER SIZE_MAX
+
+struct frame_key {
+	size_t caller; /* an index into the frames */
+	const struct object *object;
+	const struct symbol *symbol; /* NULL if unknown */
+};
+
+/* A node of the tree of all stacks. */
+struct frame {
+	struct frame_key key;
+	uint64_t count; /* of stacks that end here */
+	bool is_wanted; /* it or a caller lies in the binary */
+};
+
+struct folder {
+	const struct object *binary;
+	struct table frames;
+	bool saw_call_stacks;
+	bool saw_branch_stacks;
+};
+
+struct line {
+	char *stack;
+	uint64_t count;
+};
+
+typedef ARRAY(struct line) line_list;
+
+static struct frame *frame_at(const struct folder *folder, size_t index)
+{
+	return table_at(&folder->frames, index);
+}
+
+/* Moves `*at` from a frame to its callee at `place`. */
+static bool descend(struct folder *folder, size_t *at, struct location place)
+{
+	const struct frame_key key = {*at, place.object,
+	                              object_symbol(place.object, place.address)};
+	struct frame *frame = table_add(&folder->frames, &key, NULL);
+
+	if (!frame)
+		return false;
+	frame->is_wanted = !folder->binary || place.object == folder->binary ||
+	                   (*at != NO_CALLER && frame_at(folder, *at)->is_wanted);
+	*at = (size_t)(frame - frame_at(folder, 0));
+	return true;
+}
+
+static bool add_call_stack(struct folder *folder, const struct profile *profile,
+                           const struct stream_sample *sample, const struct profile_branch *calls,
+                           size_t count)
+{
+	struct location leaf = address_space_resolve(sample->space, sample->data.ip);
+	size_t at = NO_CALLER;
+
+	/* The sample's own address sees past stubs and tail calls, where it is known. */
+	if (count > 0 && object_kind(leaf.object) == OBJECT_UNKNOWN)
+		leaf = profile->edges.items[calls[0].edge].to;
+	for (size_t i = count; i-- > 0;)
+		if (!descend(folder, &at, profile->edges.items[calls[i].edge].from))
+			return false;
+	/* Only user calls are stacked, so a sample in the kernel still owes its last callee. */
+	if (count > 0 && sample->data.cpumode == PERF_RECORD_MISC_KERNEL &&
+	    object_kind(leaf.object) != OBJECT_FILE &&
+	    !descend(folder, &at, profile->edges.items[calls[0].edge].to))
+		return false;
+	if (!descend(folder, &at, leaf))
+		return false;
+	frame_at(folder, at)->count++;
+	return true;
+}
+
+static bool visit(void *context, const struct profile *profile, const struct stream_sample *sample,
+                  const struct profile_branch *branches, size_t count, struct error *err)
+{
+	struct folder *folder = context;
+	const bool is_call_stack = sample->stack_filter & FILTER_CALL_STACK;
+
+	folder->saw_call_stacks |= is_call_stack;
+	folder->saw_branch_stacks |= !is_call_stack && count > 0;
+	if (folder->saw_call_stacks && folder->saw_branch_stacks) {
+		(void)error_set(err, "call stacks (-j stack) and other branches do not add up");
+		return error_fix(err, "Export each kind of recording on its own.");
+	}
+	if (!is_call_stack || (count == 0 && stream_filters_branches(sample->recording)))
+		return true;
+	return add_call_stack(folder, profile, sample, branches, count) || error_no_memory(err);
+}
+
+static bool add_pairs(struct folder *folder, const struct profile *profile)
+{
+	const uint64_t other_types =
+		FILTER_TYPES & ~(uint64_t)(FILTER_ANY_CALL | FILTER_CALL | FILTER_IND_CALL);
+	const bool only_calls = (profile->facts.filter & FILTER_TYPES) != 0 &&
+	                        (profile->facts.filter & other_types) == 0;
+
+	array_for_each(edge, &profile->edges) {
+		size_t at = NO_CALLER;
+
+		if (!branch_filter_admits(FILTER_CALL | FILTER_IND_CALL, edge->type) &&
+		    !(only_calls && edge->type == BRANCH_UNKNOWN))
+			continue;
+		if (!descend(folder, &at, edge->from) || !descend(folder, &at, edge->to))
+			return false;
+		frame_at(folder, at)->count += edge->count;
+	}
+	return true;
+}
+
+static void append_name(struct buffer *text, const struct frame_key *key)
+{
+	const char *name =
+		key->symbol ? symbol_name(key->symbol) : text_base_name(object_name(key->object));
+	const bool needs_brackets = !key->symbol && name[0] != '[';
+	const size_t start = text->size;
+
+	buffer_printf(text, "%s", needs_brackets ? "[" : "");
+	text_escape(text, name);
+	buffer_printf(text, "%s", needs_brackets ? "]" : "");
+	/* The format has no way to quote its separator, which Rust's arrays and Java's types hold.
+	 */
+	for (size_t i = start; !text->failed && i < text->size; i++)
+		if (text->bytes[i] == ';')
+			text->bytes[i] = ':';
+}
+
+/* NULL when memory runs out. */
+static char *spell_stack(const struct folder *folder, size_t innermost)
+{
+	ARRAY(size_t) path = {0};
+	struct buffer text = {0};
+
+	for (size_t at = innermost; at != NO_CALLER; at = frame_at(folder, at)->key.caller)
+		text.failed |= !array_push(&path, at);
+	while (path.count > 0) {
+		append_name(&text, &frame_at(folder, path.items[--path.count])->key);
+		buffer_printf(&text, "%s", path.count > 0 ? ";" : "");
+	}
+	array_free(&path);
+	if (text.failed)
+		buffer_free(&text);
+	return (char *)text.bytes;
+}
+
+static bool list_lines(const struct folder *folder, line_list *lines)
+{
+	for (size_t i = 0; i < folder->frames.count; i++) {
+		const struct frame *frame = frame_at(folder, i);
+
+		if (frame->count == 0 || !frame->is_wanted)
+			continue;
+
+		const struct line line = {spell_stack(folder, i), frame->count};
+		if (!line.stack || !array_push(lines, line)) {
+			free(line.stack);
+			return false;
+		}
+	}
+	return true;
+}
+
+static int compare_lines(const void *a, const void *b)
+{
+	return strcmp(((const struct line *)a)->stack, ((const struct line *)b)->stack);
+}
+
+/* Overloads, and static functions of one name, spell alike. Returns the sum of the counts. */
+static uint64_t write_lines(line_list *lines, FILE *out)
+{
+	uint64_t written = 0;
+	uint64_t total = 0;
+
+	array_sort(lines, compare_lines);
+	array_for_each(line, lines) {
+		total += line->count;
+		if (line + 1 < lines->items + lines->count && compare_lines(line, line + 1) == 0)
+			continue;
+		fprintf(out, "%s %" PRIu64 "\n", line->stack, total - written);
+		written = total;
+	}
+	return total;
+}
+
+static bool explain_emptiness(const struct folder *folder, const struct profile *profile,
+                              struct error *err)
+{
+	bool binary_ran = !folder->binary;
+
+	array_for_each(edge, &profile->edges)
+		binary_ran |= edge->from.object == folder->binary;
+	if (!binary_ran)
+		return subject_explain_absence(profile, folder->binary, err);
+	(void)error_set(err, "there are no calls among the branches");
+	return error_fix(
+		err, "Record with -j stack for whole stacks, or with -b or -j any_call for pairs.");
+}
+
+static bool write_all(struct folder *folder, const struct profile *profile, FILE *out,
+                      struct folded_summary *summary, struct error *err)
+{
+	line_list lines = {0};
+
+	summary->of_pairs = !folder->saw_call_stacks;
+
+	const bool listed =
+		(!summary->of_pairs || add_pairs(folder, profile)) && list_lines(folder, &lines);
+	summary->total = listed ? write_lines(&lines, out) : 0;
+	array_for_each(line, &lines)
+		free(line->stack);
+	array_free(&lines);
+	if (!listed)
+		return error_no_memory(err);
+	return summary->total > 0 || explain_emptiness(folder, profile, err);
+}
+
+bool folded_export(const struct input_options *options, struct object_set *objects,
+                   const struct object *binary, FILE *out, struct folded_summary *summary,
+                   notice_fn *warn, struct error *err)
+{
+	struct folder folder = {.binary = binary,
+	                        .frames = TABLE_OF(struct frame_key, struct frame)};
+	const struct profile_request request = {
+		.visit = visit, .context = &folder, .visit_empty = true};
+	struct profile profile;
+	bool ok = profile_load(&profile, options, objects, &request, warn, err) &&
+	          profile_check_stacks(&profile, err);
+
+	if (ok) {
+		profile_warn_of_lacks(&profile, warn);
+		ok = write_all(&folder, &profile, out, summary, err);
+	}
+	profile_free(&profile);
+	table_free(&folder.frames);
+	return ok;
+}
