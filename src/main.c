@@ -19,7 +19,7 @@ static const struct command {
 
 	{"script", NULL, "Print every sample, one a line"},
 
-	{"export", NULL, "Write a profile for BOLT, LLVM, AutoFDO or flame graphs"},
+	{"export", export_command, "Write a profile for BOLT, LLVM, AutoFDO or flame graphs"},
 
 	{"diff", NULL, "Compare two recordings"},
 
