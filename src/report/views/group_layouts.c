@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "branch/filter.h"
 #include "report/views/histogram.h"
 #include "report/views/layouts.h"
 
@@ -51,35 +50,38 @@ static void describe_group(const struct listing *listing, const struct profile_g
 	row_add_types(row, "types", stat);
 }
 
-/* A part of the row's branches, unless the filters rule out `type` or nothing here is typed. */
-static void display_part(const struct listing *listing, const struct branch_type_stat *stat,
-                         const char *heading, uint64_t count, enum branch_type type,
-                         struct row *row)
+/* The row's own histogram, as far as it fits: "COND_FWD 35%, CALL 22%". */
+static void display_types(const struct listing *listing, const struct branch_type_stat *stat,
+                          struct row *row)
 {
-	row_add_fraction(row, heading, profile_ratio(count, stat->branches));
-	row_void_unless(row, stat->types[BRANCH_UNKNOWN] < stat->branches, CELL_UNMEASURED);
-	row_void_unless(row, count > 0 || profile_admits(listing->profile, type), CELL_BLANK);
-	row_last(row)->decimals = 0;
-	row_last(row)->optional = true;
+	const struct histogram histogram = histogram_of_types(stat, listing->arch);
+	const bool all_directed = stat->cond_fwd + stat->cond_bwd == stat->types[BRANCH_COND];
+	size_t length = 0;
+
+	for (const struct histogram_row *bar = histogram.rows;
+	     bar < histogram.rows + histogram.count && length < sizeof(row->remark); bar++) {
+		const bool directions_follow = bar + 1 < histogram.rows + histogram.count &&
+		                               bar->kind == HISTOGRAM_TYPE &&
+		                               bar[1].kind == HISTOGRAM_DIRECTION;
+
+		if (bar->count == 0 || (directions_follow && all_directed))
+			continue;
+		length += (size_t)snprintf(
+			row->remark + length, sizeof(row->remark) - length, "%s%s %s",
+			length > 0 ? ", " : "", bar->name,
+			style_percent(profile_ratio(bar->count, stat->branches), 0).text);
+	}
 }
 
 static void display_group(const struct listing *listing, const struct branch_type_stat *stat,
                           const struct profile_costs *costs, struct row *row)
 {
-	const uint64_t *types = stat->types;
-
 	layout_display_count(listing, stat->branches, row);
 	row_add_count(row, "CROSS_4K", stat->cross_4k);
 	row_add_count(row, "CROSS_2M", stat->cross_2m);
-	display_part(listing, stat, "Fwd", stat->cond_fwd, BRANCH_COND, row);
-	display_part(listing, stat, "Bwd", stat->cond_bwd, BRANCH_COND, row);
-	display_part(listing, stat, "Call", types[BRANCH_CALL] + types[BRANCH_IND_CALL],
-	             BRANCH_CALL, row);
-	display_part(listing, stat, "Jump", types[BRANCH_UNCOND] + types[BRANCH_IND], BRANCH_UNCOND,
-	             row);
-	display_part(listing, stat, "Ret", types[BRANCH_RET], BRANCH_RET, row);
 	layout_display_costs(costs, row);
 	row_last(row)[-1].optional = row_last(row)->optional = true;
+	display_types(listing, stat, row);
 }
 
 static void describe_function(const struct listing *listing, const void *item, struct row *row)
@@ -102,6 +104,8 @@ static void display_function(const struct listing *listing, const void *item, st
 	display_group(listing, &group->stat, &group->costs, row);
 	if (group->symbol)
 		label->from = (struct label_place){symbol_name(group->symbol), .note = object};
+	else if (object_kind(group->object) == OBJECT_UNKNOWN)
+		label->from.name = object;
 	else
 		label->from = (struct label_place){object, .suffix = " [no symbol]"};
 }

@@ -24,21 +24,29 @@ static void add_directions(struct histogram *histogram, const struct branch_type
 	add_row(histogram, HISTOGRAM_DIRECTION, "COND_BWD", stat->cond_bwd, measured);
 }
 
-struct histogram histogram_of(const struct profile *profile)
+struct histogram histogram_of_types(const struct branch_type_stat *stat, enum arch arch)
 {
-	const struct branch_type_stat *stat = &profile->stat;
 	struct branch_type_stat left = *stat;
 	struct histogram histogram = {0};
 
-	if (stat->branches == 0)
-		return histogram;
-	for (enum branch_type type; left.types[type = most_frequent(&left)] > 0;) {
-		add_row(&histogram, HISTOGRAM_TYPE, branch_type_name(type, profile->facts.arch),
-		        left.types[type], true);
+	for (enum branch_type type = most_frequent(&left); left.types[type] > 0;
+	     type = most_frequent(&left)) {
+		add_row(&histogram, HISTOGRAM_TYPE, branch_type_name(type, arch), left.types[type],
+		        true);
 		if (type == BRANCH_COND)
 			add_directions(&histogram, stat, true);
 		left.types[type] = 0;
 	}
+	return histogram;
+}
+
+struct histogram histogram_of(const struct profile *profile)
+{
+	const struct branch_type_stat *stat = &profile->stat;
+	struct histogram histogram = histogram_of_types(stat, profile->facts.arch);
+
+	if (stat->branches == 0)
+		return histogram;
 	if (stat->types[BRANCH_UNKNOWN] == stat->branches && profile_admits(profile, BRANCH_COND))
 		add_directions(&histogram, stat, false);
 	add_row(&histogram, HISTOGRAM_CROSSING, "CROSS_4K", stat->cross_4k, true);

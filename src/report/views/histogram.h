@@ -23,7 +23,9 @@ struct histogram {
 	size_t count;
 };
 
-/* The types that occur, most frequent first, and then the crossings. */
+/* The types that occur, most frequent first. */
+struct histogram histogram_of_types(const struct branch_type_stat *stat, enum arch arch);
+/* Those of a whole profile, and then its crossings. */
 struct histogram histogram_of(const struct profile *profile);
 
 #endif

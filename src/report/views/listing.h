@@ -26,7 +26,6 @@ struct cell {
 	const char *name; /* the key, or in text the heading */
 	enum cell_kind kind;
 	bool optional; /* in text: its column gives way when the labels lack room */
-	int decimals;  /* in text */
 	union {
 		const char *text;
 		uint64_t number;
@@ -42,6 +41,7 @@ enum {
 struct row {
 	struct cell cells[ROW_MAX_CELLS];
 	size_t count;
+	char remark[160]; /* in text: a list for a line beneath, cut at a comma if it is too long */
 	char scratch[48]; /* for the text of a cell that lives nowhere else */
 };
 

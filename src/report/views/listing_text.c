@@ -33,7 +33,7 @@ struct grid {
 	bool failed;
 };
 
-/* Called for each line of the table. A line without cells is a remark among the labels. */
+/* Called for each line of the table. A line may have a label and no cells. */
 typedef void line_fn(struct grid *grid, const struct row *row, const struct label *label);
 
 /* Text cells hold brrec's own words here: untrusted names go in the label. */
@@ -45,9 +45,9 @@ static struct number_text format_cell(const struct cell *cell)
 	case CELL_COUNT:
 		return number_grouped(cell->number);
 	case CELL_FRACTION:
-		return style_percent(cell->real, cell->decimals);
+		return style_percent(cell->real, 1);
 	case CELL_MEAN:
-		snprintf(shown.text, sizeof(shown.text), "%.*f", cell->decimals, cell->real);
+		snprintf(shown.text, sizeof(shown.text), "%.1f", cell->real);
 		return shown;
 	case CELL_TEXT:
 		snprintf(shown.text, sizeof(shown.text), "%s", cell->text);
@@ -72,18 +72,17 @@ static void visit_item(struct grid *grid, const struct listing *listing, size_t 
 static void visit_children(struct grid *grid, const struct listing *children, size_t limit,
                            line_fn *visit)
 {
-	/* A remark in place of a single row would save nothing. */
+	/* "and 1 more" would save nothing. */
 	const size_t shown =
 		children->total - MIN(limit, children->total) > 1 ? limit : children->total;
-	char remark[64];
+	char rest[64];
 
 	for (size_t i = 0; i < shown; i++)
 		visit_item(grid, children, i, visit);
 	if (shown == children->total)
 		return;
-	snprintf(remark, sizeof(remark), "and %s more",
-	         number_grouped(children->total - shown).text);
-	visit(grid, &(struct row){0}, &(struct label){.from.name = remark});
+	snprintf(rest, sizeof(rest), "and %s more", number_grouped(children->total - shown).text);
+	visit(grid, &(struct row){0}, &(struct label){.from.name = rest});
 }
 
 static void visit_lines(struct grid *grid, const struct listing *listing, line_fn *visit)
@@ -178,11 +177,25 @@ static void print_cells(const struct grid *grid, const struct row *row)
 		fprintf(out, "%s%*s", row->count > 0 ? "\n" : "", grid->indent, "");
 }
 
+/* It starts beneath the third column, which leaves the counts and shares free to be scanned. */
+static void print_remark(const struct grid *grid, const char *remark)
+{
+	const struct style *style = grid->style;
+	const int indent = grid->columns[0].width + grid->columns[1].width + 2 * GAP;
+	const size_t room = (size_t)MAX(style->width - indent, 0);
+	const char *comma = strlen(remark) > room ? memrchr(remark, ',', room + 1) : NULL;
+
+	fprintf(style->out, "%*s%s%.*s%s\n", indent, "", style->dim,
+	        (int)(comma ? (size_t)(comma - remark) : room), remark, style->plain);
+}
+
 static void print_line(struct grid *grid, const struct row *row, const struct label *label)
 {
 	print_cells(grid, row);
 	if (!label_print(label, grid->style, grid->indent, grid->from_width))
 		grid->failed = true;
+	if (row->remark[0] != '\0')
+		print_remark(grid, row->remark);
 }
 
 bool listing_print_text(const struct listing *listing, const struct style *style, struct error *err)

@@ -67,17 +67,21 @@ static void note_recording(struct notes *notes, const struct report *report)
 	if (facts->recordings > 1)
 		add_count(notes, facts->recordings, "files");
 	else if (strcmp(path, "-") != 0)
-		buffer_printf(&notes->text, "%s", path);
-	if (facts->arch_name[0] != '\0')
-		buffer_printf(item(notes, ", "), "%s", facts->arch_name);
+		style_fit(notes->style, &notes->text, path, notes->style->width - TOPIC_WIDTH);
+	print_note(notes, "Recording");
+
 	if (facts->engine[0] != '\0')
-		buffer_printf(item(notes, ", "), "%s engine", facts->engine);
+		buffer_printf(&notes->text, "%s engine", facts->engine);
+	if (facts->arch_name[0] != '\0')
+		buffer_printf(item(notes, " on "), "%s", facts->arch_name);
 	if (facts->filter & ~FILTER_DETAILS)
 		buffer_printf(item(notes, ", "), "filter %s",
 		              branch_filter_name(facts->filter & ~FILTER_DETAILS).text);
+	print_note(notes, "Source");
+
 	if (!facts->complete)
-		buffer_printf(item(notes, ", "), "incomplete");
-	print_note(notes, "Recording");
+		buffer_printf(&notes->text, "cut short or damaged; this is what was intact");
+	print_note(notes, "Incomplete");
 }
 
 static void add_choices(struct notes *notes, const struct input_options *input)
@@ -126,7 +130,7 @@ static void note_counts(struct notes *notes, const struct profile *profile)
 	print_note(notes, "Branches");
 
 	add_count(notes, profile->excluded, "filtered out");
-	add_count(notes, profile->empty, "empty");
+	add_count(notes, profile->empty, profile->empty == 1 ? "empty entry" : "empty entries");
 	add_count(notes, profile->wrong_path, "on a wrong path");
 	add_count(notes, profile->facts.lost,
 	          profile->facts.lost == 1 ? "lost sample" : "lost samples");
@@ -202,17 +206,17 @@ static void note_ranges(struct notes *notes, const struct profile *profile)
 static void note_tracepoints(struct notes *notes, const struct recording_facts *facts)
 {
 	const char *topic = "Tracepoints";
-	size_t width = 0;
+	int width = 0;
 
 	array_for_each(event, &facts->events)
 		if (event->is_tracepoint)
-			width = MAX(width, strlen(number_grouped(event->samples).text));
+			width = MAX(width, (int)strlen(number_grouped(event->samples).text));
 	array_for_each(event, &facts->events) {
 		if (!event->is_tracepoint)
 			continue;
-		buffer_printf(&notes->text, "%*s %s", (int)width,
-		              number_grouped(event->samples).text,
-		              event->name ? event->name : "[unknown]");
+		buffer_printf(&notes->text, "%*s  ", width, number_grouped(event->samples).text);
+		style_fit(notes->style, &notes->text, event->name ? event->name : "[unknown]",
+		          notes->style->width - TOPIC_WIDTH - width - 2);
 		print_note(notes, topic);
 		topic = "";
 	}
@@ -226,7 +230,8 @@ bool report_print_preface(const struct report *report, const struct style *style
 	note_recording(&notes, report);
 	note_filters(&notes, report);
 	note_trace(&notes, &profile->facts);
-	note_counts(&notes, profile);
+	if (profile->facts.has_stacks)
+		note_counts(&notes, profile);
 	if (profile->stat.branches > 0) {
 		note_costs(&notes, &profile->costs);
 		note_flags(&notes, &profile->flags, profile->stat.branches);

@@ -90,8 +90,7 @@ static const char *legend_of(enum view_kind kind)
 	case VIEW_FUNCTION:
 	case VIEW_OBJECT:
 	case VIEW_THREAD:
-		return "A branch counts where it starts. Percentages after CROSS_2M are of the "
-		       "row's own branches; Fwd and Bwd are the conditional ones.";
+		return "A branch counts where it starts. Types are shares of their row.";
 	case VIEW_TARGET:
 		return "A target's share is of the branches from its source.";
 	default:

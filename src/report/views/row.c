@@ -39,13 +39,13 @@ void row_add_address(struct row *row, const char *name, uint64_t address)
 
 void row_add_fraction(struct row *row, const char *name, double fraction)
 {
-	add(row, name, (struct cell){.kind = CELL_FRACTION, .real = fraction, .decimals = 1});
+	add(row, name, (struct cell){.kind = CELL_FRACTION, .real = fraction});
 	row_void_unless(row, !isnan(fraction), CELL_UNMEASURED);
 }
 
 void row_add_mean(struct row *row, const char *name, double mean)
 {
-	add(row, name, (struct cell){.kind = CELL_MEAN, .real = mean, .decimals = 1});
+	add(row, name, (struct cell){.kind = CELL_MEAN, .real = mean});
 	row_void_unless(row, !isnan(mean), CELL_UNMEASURED);
 }
 

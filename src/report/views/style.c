@@ -217,7 +217,7 @@ struct number_text style_percent(double fraction, int decimals)
 	const double unit = pow(10, -decimals);
 	const double value = fraction * 100;
 
-	if (value > 0 && value < unit / 2)
+	if (value > 0 && value <= unit / 2)
 		snprintf(percent.text, sizeof(percent.text), "<%.*f%%", decimals, unit);
 	else if (value < 100 && value >= 100 - unit / 2)
 		snprintf(percent.text, sizeof(percent.text), ">%.*f%%", decimals, 100 - unit);
