@@ -17,13 +17,13 @@ static const struct command {
 
 	{"report", report_command, "Show branch types, directions, page crossings and hot edges"},
 
-	{"script", NULL, "Print every sample, one a line"},
+	{"script", script_command, "Print every sample, one a line"},
 
 	{"export", export_command, "Write a profile for BOLT, LLVM, AutoFDO or flame graphs"},
 
 	{"diff", NULL, "Compare two recordings"},
 
-	{"convert", NULL, "Compress, decompress or repair a recording"},
+	{"convert", convert_command, "Compress, decompress or repair a recording"},
 
 	{"probe", NULL, "Tell what this machine can record, and why not"},
 };

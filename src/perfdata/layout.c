@@ -7,10 +7,6 @@
 #include "perfdata/encode.h"
 #include "perfdata/feature_encode.h"
 
-enum {
-	MAX_RECORD_BODY = PERFDATA_MAX_RECORD_SIZE / 8 * 8 - 16, /* after a header and one word */
-};
-
 static const unsigned early_features[] = {
 	PERFDATA_FEATURE_HOSTNAME,     PERFDATA_FEATURE_OSRELEASE,    PERFDATA_FEATURE_ARCH,
 	PERFDATA_FEATURE_NRCPUS,       PERFDATA_FEATURE_CMDLINE,      PERFDATA_FEATURE_EVENT_DESC,
@@ -32,7 +28,7 @@ static void append_body_padded(struct buffer *out, const struct buffer *body)
 static void append_feature_record(struct buffer *out, unsigned id,
                                   const struct perfdata_feature *feature)
 {
-	if (!feature->present || feature->body.size > MAX_RECORD_BODY)
+	if (!feature->present || feature->body.size > LAYOUT_MAX_RECORD_BODY)
 		return;
 
 	const size_t start = perfdata_record_begin(out, PERFDATA_RECORD_FEATURE, 0);
@@ -111,7 +107,7 @@ void layout_file_end(struct buffer *out, const struct perfdata_header *header, u
 			append_body(out, &header->features[id].body);
 }
 
-static void append_attr_record(struct buffer *out, const struct perfdata_event *event)
+void layout_attr_record(struct buffer *out, const struct perfdata_event *event)
 {
 	const size_t start = perfdata_record_begin(out, PERFDATA_RECORD_ATTR, 0);
 
@@ -121,35 +117,36 @@ static void append_attr_record(struct buffer *out, const struct perfdata_event *
 }
 
 /* The feature is a run of records already, but perf leaves their type unset. */
-static void append_build_id_records(struct buffer *out, const struct buffer *body)
+void layout_build_id_records(struct buffer *out, const uint8_t *body, size_t size)
 {
 	struct perf_event_header record;
 
-	out->failed |= body->failed;
-	for (size_t at = 0; body->size - at >= sizeof(record); at += record.size) {
-		memcpy(&record, body->bytes + at, sizeof(record));
-		if (record.size < sizeof(record) || record.size > body->size - at)
+	for (size_t at = 0; size - at >= sizeof(record); at += record.size) {
+		memcpy(&record, body + at, sizeof(record));
+		if (record.size < sizeof(record) || record.size > size - at)
 			return;
 		record.type = PERFDATA_RECORD_BUILD_ID;
 		buffer_append(out, &record, sizeof(record));
-		buffer_append(out, body->bytes + at + sizeof(record), record.size - sizeof(record));
+		buffer_append(out, body + at + sizeof(record), record.size - sizeof(record));
 	}
 }
 
 void layout_pipe_start(struct buffer *out, const struct perfdata_header *header)
 {
+	const struct buffer *build_ids = &header->features[PERFDATA_FEATURE_BUILD_ID].body;
 	const struct perfdata_feature end_of_features = {.present = true};
 
 	buffer_append_u64(out, PERFDATA_MAGIC);
 	buffer_append_u64(out, 2 * sizeof(uint64_t));
 	array_for_each(event, &header->events)
-		append_attr_record(out, event);
+		layout_attr_record(out, event);
 	for (unsigned id = PERFDATA_FEATURE_HOSTNAME; id < PERFDATA_FEATURE_LAST; id++)
 		if (id != PERFDATA_FEATURE_AUXTRACE)
 			append_feature_record(out, id, &header->features[id]);
 	append_feature_record(out, PERFDATA_FEATURE_LAST, &end_of_features);
 	append_tracing_data_record(out, header);
-	append_build_id_records(out, &header->features[PERFDATA_FEATURE_BUILD_ID].body);
+	out->failed |= build_ids->failed;
+	layout_build_id_records(out, build_ids->bytes, build_ids->size);
 }
 
 void layout_pipe_end(struct buffer *out)

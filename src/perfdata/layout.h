@@ -23,4 +23,13 @@ void layout_file_end(struct buffer *out, const struct perfdata_header *header, u
 void layout_pipe_start(struct buffer *out, const struct perfdata_header *header);
 void layout_pipe_end(struct buffer *out);
 
+/* Parts of a stream's start that may also come later. `body` is all or the end of BUILD_ID. */
+void layout_attr_record(struct buffer *out, const struct perfdata_event *event);
+void layout_build_id_records(struct buffer *out, const uint8_t *body, size_t size);
+
+/* The largest feature that a record holds, after its header and one word. */
+enum {
+	LAYOUT_MAX_RECORD_BODY = PERFDATA_MAX_RECORD_SIZE / 8 * 8 - 16
+};
+
 #endif

@@ -217,6 +217,21 @@ static const char *layout_of(const struct perf_event_header *record)
 	                                                                 : "";
 }
 
+bool perfdata_can_swap_record(const struct perf_event_header *record)
+{
+	enum {
+		UPDATE_UNIT = 0,
+		UPDATE_NAME = 2
+	};
+	struct cursor body = perfdata_record_body(record);
+	const uint64_t kind = cursor_u64(&body);
+
+	if (record->type == PERFDATA_RECORD_EVENT_UPDATE)
+		return kind == UPDATE_UNIT || kind == UPDATE_NAME;
+	return record->type == PERF_RECORD_SAMPLE || record->type == PERF_RECORD_SWITCH ||
+	       record->size == sizeof(*record) || layout_of(record)[0] != '\0';
+}
+
 static struct fields body_of(struct perf_event_header *record)
 {
 	return (struct fields){(uint8_t *)(record + 1), record->size - sizeof(*record)};

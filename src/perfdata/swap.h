@@ -20,6 +20,9 @@ void perfdata_swap_kernel_record(struct perf_event_header *record,
 /* It leaves the attr of an ATTR record and the body of a FEATURE record as they are. */
 void perfdata_swap_tool_record(struct perf_event_header *record);
 
+/* Whether those two have left nothing of this record unturned. */
+bool perfdata_can_swap_record(const struct perf_event_header *record);
+
 /* Whether the layout of a feature is known, so that perfdata_swap_feature() can turn it. */
 bool perfdata_can_swap_feature(unsigned id);
 void perfdata_swap_feature(unsigned id, uint8_t *body, size_t size);
