@@ -1,0 +1,171 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-only
+# What look-ahead records, against the disassembly.
+
+load lookahead
+
+build_fixed() { # SOURCE [FLAG]...
+	need cc objdump
+	cc -O2 -D_GNU_SOURCE -no-pie -fno-pie -o fixed "$ROOT/tests/programs/$1" "${@:2}"
+	objdump -d --no-show-raw-insn fixed >"$HERE/fixed.s"
+}
+
+# Prints the types found, if every branch is real.
+checked_types() { # [GAPLESS]
+	perf_script -F brstack >stacks
+	awk -v gapless="${1:-0}" -f "$BATS_TEST_DIRNAME/check_branches.awk" "$HERE/fixed.s" stacks >types
+	LC_ALL=C sort types | paste -sd ' '
+}
+
+ALL_TYPES="CALL COND IND IND_CALL RET UNCOND"
+
+@test "each filter gives real branches of just its types" {
+	build_fixed every_branch.S
+	while read -r filter types; do
+		record -q -F 2000 -j "$filter" ./fixed
+		assert_equal "$filter: $(checked_types)" "$filter: $types"
+	done <<-END
+		any $ALL_TYPES
+		u $ALL_TYPES
+		any_call CALL IND_CALL
+		call CALL
+		ind_call IND_CALL
+		ind_jmp IND
+		any_ret RET
+		cond COND
+		cond,ind_jmp,u COND IND
+		any_call,any_ret CALL IND_CALL RET
+	END
+}
+
+knows_every_edge() {
+	record -q -F 2000 "$HERE/fixed"
+	assert_equal "$(checked_types gapless)" "$ALL_TYPES"
+	nm "$HERE/fixed" | awk 'NR == FNR { sub(/^0+/, "0x", $1); name[$1] = $3; next }
+		{ for (i = 1; i <= NF; i++) {
+			split($i, e, "/")
+			if (name[e[1]] ~ /^(cond|jump|call)_/) print name[e[1]], name[e[2]]
+		} }' - stacks | LC_ALL=C sort -u >edges
+	diff - edges <<-END
+		call_by_memory leaf
+		call_by_register leaf
+		call_direct leaf
+		call_of_no_length after_call
+		cond_backward round
+		cond_forward even
+		cond_loop cond_loop
+		cond_rcx_zero jump_by_memory
+		jump_by_memory next
+		jump_by_register call_direct
+		jump_direct call_direct
+	END
+}
+
+@test "an assembly program gives exactly its edges, without gaps" {
+	build_fixed every_branch.S
+	in_every_way knows_every_edge
+}
+
+has_no_gaps() {
+	record -q -F 2000 "$HERE/fixed"
+	assert_equal "$(checked_types gapless)" "$ALL_TYPES"
+	awk 'NF == 256 { full++ } END { exit !(full > 0.8 * NR && full >= 10) }' stacks
+}
+
+@test "a static, stripped C program gives real branches without gaps" {
+	build_fixed sorting.c -static -s
+	in_every_way has_no_gaps
+}
+
+@test "the check itself notices a wrong target, a wrong type and a gap" {
+	build_fixed every_branch.S
+	record -q -F 2000 ./fixed
+	perf_script -F brstack | awk 'NF == 256' | tail -n 3 >stacks
+	# shellcheck disable=SC2016
+	for damage in '{ sub(/\/0x4/, "/0x5", $0); gsub(/\/0x4/, "/0x5") }' '{ sub(/RET/, "IND") }' \
+		'{ gsub(/[^ ]*\/RET[^ ]*/, "") }'; do
+		awk "$damage 1" stacks >damaged
+		run -1 awk -v gapless=1 -f "$BATS_TEST_DIRNAME/check_branches.awk" fixed.s damaged
+	done
+}
+
+@test "--depth counts branches before the filter, and the file says how it was made" {
+	record -q -c 500000 --depth 40 many_tasks spin 30
+	assert_equal "$(perf_script -F brstack | awk 'NF > most { most = NF } END { print most }')" 40
+	assert_equal "$(perf_script -F period | sort -u | tr -d ' ')" 500000
+	run -0 perf report --header-only -i brrec.data
+	assert_contains "$output" "brrec_engine=lookahead, brrec_depth=40, brrec_trigger="
+
+	record -q -F 2000 --depth 40 -j call every_branch
+	perf_script -F brstack | awk '{ all += NF } END { exit !(all > 4 * NR && all < 10 * NR) }'
+}
+
+@test "what look-ahead cannot do is refused with the reason" {
+	while IFS='|' read -r options reason; do
+		# shellcheck disable=SC2086
+		run -125 record $options touch ran
+		assert_contains "$output" "$reason"
+	done <<-END
+		-j any,k|-j k: it runs only the program's own instructions
+		-j any,hv|-j hv: it runs only
+		-j in_tx|-j in_tx: a pause aborts
+		-j abort_tx|-j abort_tx: a pause aborts
+		-j any,counter|no hardware counters
+		-j stack,cond|cannot go with -j cond
+		-a|-a: it pauses chosen threads
+		-C 0|-C: it pauses chosen threads
+		-e cycles|cannot sample on cycles
+		-F 100000|-F up to 20000
+		-c 1000|-c counts nanoseconds
+	END
+	[[ ! -e ran && ! -e brrec.data ]]
+}
+
+lists_open_calls() {
+	record -q -F 500 -j stack "$HERE/fixed"
+	assert_equal "$(checked_types)" "CALL IND_CALL"
+	nm "$HERE/named" | awk 'NR == FNR { sub(/^0+/, "0x", $1); name[$1] = $3; next }
+		{ for (i = 1; i <= 4; i++) { split($i, e, "/"); printf "%s ", name[e[2]] }; print "" }' - stacks |
+		sort | uniq -c | sort -rn | awk 'NR == 1 { print $2, $3, $4, $5 }' >commonest
+	assert_equal "$(<commonest)" "inner middle outer main"
+}
+
+@test "-j stack lists the open calls of a stripped program without frame pointers" {
+	build_fixed open_calls.c -fomit-frame-pointer
+	cp fixed named
+	strip fixed
+	in_every_way lists_open_calls
+}
+
+@test "-j stack follows a position-independent program into its libraries" {
+	record -q -F 500 -j stack open_calls
+	report_is '[.edges[] | .from_symbol + ">" + .to_symbol] |
+		contains(["_start>__libc_start_main", "main>outer", "outer>middle", "middle>inner"])'
+}
+
+sees_the_new_code() {
+	record -q -F 1000 changing_code "$1" 80
+	perf_script -F comm,brstack |
+		awk '{ for (i = 2; i <= NF; i++) if ($i ~ /^0x7000000.\/0x70000000\//) print $1, substr($i, 1, 10) }' |
+		uniq >loops
+	assert_equal "$(<loops)" $'first 0x70000003\nsecond 0x70000004'
+}
+
+@test "code that is rewritten in place is seen as it is now" {
+	in_every_way sees_the_new_code rewritten
+	in_every_way sees_the_new_code patched
+}
+
+sees_each_library() {
+	cp "$HERE"/*.so .
+	record -q -F 1000 changing_code reloaded 80
+	worked_in first --comm first
+	worked_in second --comm second
+}
+
+@test "a library that takes the place of a closed one gets its own branches" {
+	need cc
+	echo 'void first(long n) { while (n--) __asm__ volatile(""); }' | cc -O2 -shared -xc -o first.so -
+	echo 'void second(long n) { while (n--) __asm__ volatile("nop"); }' | cc -O2 -shared -xc -o second.so -
+	in_every_way sees_each_library
+}
