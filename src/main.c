@@ -13,7 +13,7 @@ static const struct command {
 	int (*run)(int argc, char **argv);
 	const char *summary;
 } commands[] = {
-	{"record", NULL, "Sample the branches of a command or of running processes"},
+	{"record", record_command, "Sample the branches of a command or of running processes"},
 
 	{"report", report_command, "Show branch types, directions, page crossings and hot edges"},
 
