@@ -311,7 +311,7 @@ void executor_free(struct executor *executor)
 	if (!executor)
 		return;
 	blocks_free(&executor->blocks);
-	view_free(&executor->view);
+	view_release(&executor->view);
 	free(executor);
 }
 

@@ -34,7 +34,7 @@ bool view_init(struct view *view, struct machine *machine, struct error *err)
 	       region_map(&view->kept_copies, VIEW_KEPT_PAGES * PAGE_BYTES, err);
 }
 
-void view_free(struct view *view)
+void view_release(struct view *view)
 {
 	region_unmap(&view->copies);
 	region_unmap(&view->kept_copies);

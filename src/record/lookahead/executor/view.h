@@ -56,7 +56,7 @@ struct view {
 
 /* `view` must be zeroed. Free it even after a failure. */
 bool view_init(struct view *view, struct machine *machine, struct error *err);
-void view_free(struct view *view);
+void view_release(struct view *view);
 /* Forgets the last run's pages, and faults in memory for the next. */
 void view_prepare(struct view *view);
 
