@@ -8,9 +8,16 @@
 /* Both reasons, unless the engines refused alike, as they do an unknown event. */
 static void add_hardware_refusal(struct error *err, const struct error *hardware)
 {
-	if (strcmp(err->cause, hardware->cause) != 0)
+	/* Where there is no look-ahead at all, its absence is not the news. */
+	if (err->code == ENOSYS) {
+		const struct error lookahead = *err;
+
+		*err = *hardware;
+		error_append_fix(err, "There is no other engine: %s.", lookahead.cause);
+	} else if (strcmp(err->cause, hardware->cause) != 0) {
 		error_append_fix(err, "Branch hardware cannot be used either: %s.\n%s",
 		                 hardware->cause, hardware->fix);
+	}
 }
 
 struct engine *engine_open_chosen(const struct engine_context *context,

@@ -3,8 +3,8 @@
  * Events opened on what is to be recorded, with one ring for each CPU.
  *
  * Besides its events, a set always records the target's COMM, FORK, EXIT and MMAP2: on its first
- * event if that is a branch event which runs everywhere and from the start, else on a dummy event
- * that it adds last. So a set of no events just follows tasks and mappings.
+ * event if that is a branch event which follows tasks everywhere and from the start, else on a
+ * dummy event that it adds last. So a set of no events just follows tasks and mappings.
  *
  * One thread at a time calls: open, describe, start, then drain again and again (with one enable
  * under a delay), stop, close.

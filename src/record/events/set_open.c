@@ -40,7 +40,8 @@ static bool runs_on(const struct event_set *set, size_t event, int cpu)
 
 static bool first_event_can_track(const struct event_set *set)
 {
-	if (set->given_count == 0 || set->config.delayed ||
+	/* Reading a whole machine's /proc takes long, and no ring is drained meanwhile. */
+	if (set->given_count == 0 || set->config.delayed || set->scope.kind == SCOPE_CPUS ||
 	    !(set->events.specs.items[0].attr.sample_type & PERF_SAMPLE_BRANCH_STACK))
 		return false;
 	cpus_for_each(cpu, &set->scope.online)

@@ -101,6 +101,7 @@ bool machine_read(struct machine *machine, const char *root, const char *arch, c
 	char path[PATH_MAX];
 
 	*machine = (struct machine){.arch = arch_from_name(arch)};
+	snprintf(machine->arch_name, sizeof(machine->arch_name), "%s", arch);
 	snprintf(machine->release, sizeof(machine->release), "%s", release);
 	if (is_x86(machine))
 		read_x86_cpu(machine, root);

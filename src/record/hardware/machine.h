@@ -32,6 +32,7 @@ struct machine {
 	unsigned family; /* x86 */
 	bool has_arch_lbr;
 	bool has_amd_lbr_v2;
+	char arch_name[72];
 	char release[72]; /* of the kernel */
 	struct pmu_list pmus;
 	ARRAY(struct branch_pmu) cores;

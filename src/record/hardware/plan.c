@@ -85,7 +85,7 @@ static void bind_event(const struct planner *planner, struct event_spec *spec,
 		attr->config |= (uint64_t)core->pmu->type << PMU_TYPE_SHIFT;
 
 	/* A sample taken where branches are not recorded would only repeat a stale stack. */
-	if (spec->privileges == 0 && branch_privileges != 0) {
+	if (spec->privileges == 0 && (branch_privileges & (FILTER_USER | FILTER_KERNEL))) {
 		spec->privileges = branch_privileges;
 		event_attr_set_privileges(attr, branch_privileges);
 	}
@@ -240,8 +240,7 @@ static bool check_named_events(const struct event_list *named, struct error *err
 			continue;
 		error_set(err, "%s is not an event of the CPU, and only those take a branch stack",
 		          spec->name);
-		return error_fix(err, "Leave out -e, add an event such as cycles, or sample by the "
-		                      "clock with --engine lookahead.");
+		return error_fix(err, "Leave out -e, or add an event such as cycles.");
 	}
 	return true;
 }

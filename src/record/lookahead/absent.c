@@ -5,7 +5,9 @@
 
 static bool refuse(struct error *err)
 {
-	return error_set(err, "look-ahead works on x86-64 only");
+	error_set(err, "look-ahead works on x86-64 only");
+	err->code = ENOSYS;
+	return false;
 }
 
 bool lookahead_check_support(struct lookahead_support *support, struct error *err)
