@@ -25,7 +25,7 @@ static const struct command {
 
 	{"convert", convert_command, "Compress, decompress or repair a recording"},
 
-	{"probe", NULL, "Tell what this machine can record, and why not"},
+	{"probe", probe_command, "Tell what this machine can record, and why not"},
 };
 
 static void print_help(FILE *out)
