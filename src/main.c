@@ -21,7 +21,7 @@ static const struct command {
 
 	{"export", export_command, "Write a profile for BOLT, LLVM, AutoFDO or flame graphs"},
 
-	{"diff", NULL, "Compare two recordings"},
+	{"diff", diff_command, "Compare two recordings"},
 
 	{"convert", convert_command, "Compress, decompress or repair a recording"},
 

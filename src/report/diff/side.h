@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One of the two recordings that are compared. */
+#ifndef BRREC_REPORT_DIFF_SIDE_H
+#define BRREC_REPORT_DIFF_SIDE_H
+
+#include "report/diff/sums.h"
+
+struct diff_side {
+	const char *path;
+	struct profile profile;
+	struct diff_sums sums;
+};
+
+/* Reads `path`, which is borrowed, in place of the paths of `options`. Free the side either way. */
+bool diff_side_load(struct diff_side *side, const char *path, const struct input_options *options,
+                    struct object_set *objects, notice_fn *warn, struct error *err);
+/* Takes a zeroed side too. */
+void diff_side_free(struct diff_side *side);
+
+/* Whether one side knows the types of so many more branches that the two cannot be compared. */
+bool diff_sides_differ_in_typing(const struct diff_side *before, const struct diff_side *after);
+
+struct diff_caveat {
+	char text[512]; /* may quote untrusted text */
+};
+
+enum {
+	DIFF_MAX_CAVEATS = 8
+};
+
+struct diff_caveats {
+	struct diff_caveat items[DIFF_MAX_CAVEATS];
+	size_t count;
+};
+
+/* The ways in which the recordings are unlike, apart from the programs that they are of. */
+void diff_find_caveats(const struct diff_side *before, const struct diff_side *after,
+                       struct diff_caveats *caveats);
+
+#endif
