@@ -63,6 +63,8 @@ $(BUILD)/src/%.o: src/%.S $(BUILD)/cflags
 	@mkdir -p $(@D)
 	@$(COMPILE) -c -o $@ $<
 
+$(BUILD)/src/report/html/assets.o: $(wildcard src/report/html/assets/*)
+
 # A change of settings configures and builds again.
 SETTINGS := $(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(SANITIZE) $(WERROR) $(OPENCSD) $(KERNEL_SRC) $(VERSION)
 $(BUILD)/settings: FORCE

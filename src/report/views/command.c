@@ -4,12 +4,14 @@
 #include "cli/arguments.h"
 #include "cli/cli.h"
 #include "cli/output.h"
+#include "report/html/html.h"
 #include "report/views/report.h"
 
 enum format {
 	FORMAT_TEXT,
 	FORMAT_JSON,
 	FORMAT_CSV,
+	FORMAT_HTML,
 	FORMAT_COUNT,
 };
 
@@ -17,6 +19,7 @@ static const char *const format_names[FORMAT_COUNT] = {
 	[FORMAT_TEXT] = "text",
 	[FORMAT_JSON] = "json",
 	[FORMAT_CSV] = "csv",
+	[FORMAT_HTML] = "html",
 };
 
 static const struct {
@@ -29,6 +32,7 @@ static const struct {
 	[FORMAT_TEXT] = {report_print_text, .summary_top = 10, .view_top = 20, .names_lacks = true},
 	[FORMAT_JSON] = {report_print_json, .names_lacks = true},
 	[FORMAT_CSV] = {report_print_csv},
+	[FORMAT_HTML] = {report_print_html, PROFILE_RANGES, .summary_top = 1000},
 };
 
 struct settings {
@@ -50,7 +54,7 @@ enum {
 static const struct argp_option options[] = {
 	{NULL, 0, NULL, 0, "Choosing the output:", 1},
 	{"by", KEY_BY, "VIEW", 0, "edge, line, function, object, thread or target", 0},
-	{"format", KEY_FORMAT, "FORMAT", 0, "text (the default), json or csv", 0},
+	{"format", KEY_FORMAT, "FORMAT", 0, "text (the default), json, csv or html", 0},
 	{"top", KEY_TOP, "N", 0, "Show the N hottest rows; 0 shows all", 0},
 	{"output", KEY_OUTPUT, "FILE", 0, "Write to FILE, not to standard output", 0},
 	{0},
@@ -70,6 +74,13 @@ static bool take_option(struct settings *settings, int key, const char *arg)
 	return arguments_number("--top", arg, 0, UINT32_MAX, &settings->top, err);
 }
 
+static bool check_view(const struct settings *settings)
+{
+	return settings->format != FORMAT_HTML || settings->by == VIEW_SUMMARY ||
+	       error_set(settings->input.err,
+	                 "--format html takes no --by: the page has both functions and edges");
+}
+
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
 	struct settings *settings = state->input;
@@ -85,6 +96,8 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case KEY_FORMAT:
 	case KEY_TOP:
 		return take_option(settings, key, arg) ? 0 : EINVAL;
+	case ARGP_KEY_END:
+		return check_view(settings) ? 0 : EINVAL;
 	default:
 		return ARGP_ERR_UNKNOWN;
 	}

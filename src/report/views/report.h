@@ -20,6 +20,9 @@ bool report_print_csv(const struct report *report, FILE *out, struct error *err)
 /* The members of the JSON object, but for its rows. NULL when memory runs out. */
 json_t *json_of_totals(const struct profile *profile);
 
+/* The options that choose samples and branches, as text; empty without any. The caller frees it. */
+struct buffer report_choices(const struct input_options *input);
+
 /* The parts of the text before the tables and after them. */
 bool report_print_preface(const struct report *report, const struct style *style,
                           struct error *err);

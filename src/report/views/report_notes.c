@@ -100,6 +100,14 @@ static void add_choices(struct notes *notes, const struct input_options *input)
 		buffer_printf(item(notes, " "), "--between %s", input->between);
 }
 
+struct buffer report_choices(const struct input_options *input)
+{
+	struct notes notes = {0};
+
+	add_choices(&notes, input);
+	return notes.text;
+}
+
 static void note_filters(struct notes *notes, const struct report *report)
 {
 	const struct recording_facts *facts = &report->profile->facts;

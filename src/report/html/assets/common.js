@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// What all parts of the page use. Names from a recording enter it only as text nodes.
+
+const find = (selector, root = document) => root.querySelector(selector);
+const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
+
+function fill(node, attributes, children) {
+	for (const [key, value] of Object.entries(attributes))
+		node.setAttribute(key, value);
+	node.append(...children);
+	return node;
+}
+
+function html(tag, attributes = {}, ...children) {
+	return fill(document.createElement(tag), attributes, children);
+}
+
+function svg(tag, attributes = {}, ...children) {
+	return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+function svgText(x, y, anchor, text, style = "") {
+	return svg("text", {x, y, "text-anchor": anchor, class: style}, text);
+}
+
+function svgLine(x1, y1, x2, y2, style) {
+	return svg("line", {x1, y1, x2, y2, class: style});
+}
+
+// Controls and direction overrides show as \xNN, as they do in a terminal.
+function visible(text) {
+	const escape = byte => "\\x" + byte.toString(16).padStart(2, "0");
+
+	return text.replace(/[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu,
+		character => Array.from(new TextEncoder().encode(character), escape).join(""));
+}
+
+// Isolated, so that right-to-left letters do not reorder their neighbours.
+const nameNode = text => html("bdi", {}, visible(text));
+const baseName = path => path.slice(path.lastIndexOf("/") + 1);
+const grouped = count => count.toLocaleString("en-US");
+const counted = (count, one, many = one + "s") => `${grouped(count)} ${count === 1 ? one : many}`;
+const hex = address => "0x" + address.toString(16);
+
+// Only nothing reads as 0, and only all as 100.
+function percent(fraction) {
+	if (fraction === null || Number.isNaN(fraction))
+		return "n/a";
+	if (fraction > 0 && fraction < 0.0005)
+		return "<0.1%";
+	return fraction < 1 && fraction >= 0.9995 ? ">99.9%" : (100 * fraction).toFixed(1) + "%";
+}
+
+// 2 to the power of `bits`: 512, 4K, 2M.
+const powerOfTwo = bits => 2 ** (bits % 10) + ["", "K", "M", "G", "T", "P", "E"][Math.floor(bits / 10)];
+
+function showTip(event, lines) {
+	const tip = find("#tip");
+	const gap = 14;
+
+	tip.replaceChildren(...lines.map(line => html("div", {}, line)));
+	tip.hidden = false;
+	tip.style.left = "0";
+
+	const {offsetWidth: width, offsetHeight: height} = tip;
+	const fitsBelow = event.clientY + gap + height < innerHeight;
+	tip.style.left = Math.max(0, Math.min(event.clientX + gap, innerWidth - width - gap)) + "px";
+	tip.style.top = event.clientY + (fitsBelow ? gap : -gap - height) + "px";
+}
+
+function hideTip() {
+	find("#tip").hidden = true;
+}
+
+// Charts are drawn at their true size, so that their text never shrinks. Returns a way to redraw.
+function keepDrawn(container, draw) {
+	let width;
+	const redraw = () => {
+		width = container.clientWidth;
+		container.replaceChildren(draw(width));
+	};
+
+	redraw();
+	new ResizeObserver(() => container.clientWidth !== width && requestAnimationFrame(redraw))
+		.observe(container);
+	container.addEventListener("pointerleave", hideTip);
+	return redraw;
+}

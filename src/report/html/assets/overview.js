@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The top of the page: what was recorded, the main figures, caveats and the histogram.
+
+function showTitle(overview) {
+	const object = overview.heat_map?.object;
+	const title = "Branch profile" + (object ? " of " + visible(baseName(object)) : "");
+	const {files, recordings, arch, engine, filter} = overview;
+	const facts = [
+		recordings > 1 ? counted(recordings, "recording") : files[0] !== "-" && files[0],
+		arch,
+		engine && `${engine} engine`,
+		filter && `filter ${filter}`,
+	];
+
+	document.title = find("#title").textContent = title;
+	find("#subtitle").textContent = visible(facts.filter(Boolean).join(" \u00b7 "));
+	find("footer").textContent =
+		`Made by brrec ${overview.version}. Every figure is of sampled, taken branches.`;
+}
+
+function showTiles(overview) {
+	const {branches, cross_4k, cross_2m, mispredicted, mispredicted_ratio, mean_cycles} = overview;
+	const forward = overview.histogram.find(row => row.name === "COND_FWD")?.count ?? null;
+	const crossings = cross_4k + cross_2m;
+	const ofBranches = count => count === null ? "not measured" : counted(count, "branch", "branches");
+	const tiles = [
+		["Taken branches", grouped(branches), "in " + counted(overview.stacks, "stack")],
+		["Forward conditional", percent(forward === null ? null : forward / branches), ofBranches(forward)],
+		["Page crossings", percent(crossings / branches), ofBranches(crossings)],
+		["Mispredicted", percent(mispredicted_ratio), ofBranches(mispredicted)],
+	];
+
+	if (mean_cycles !== null)
+		tiles.push(["Cycles", mean_cycles.toFixed(1), "from branch to branch"]);
+	find("#tiles").append(...tiles.map(([name, value, detail]) => html("div", {class: "tile"},
+		html("span", {}, name), html("b", {}, value), html("span", {}, detail))));
+}
+
+function missingCodeNote({missing_objects: missing, branches}) {
+	const share = percent(sum(missing, lack => lack.branches) / branches);
+	const item = lack => html("li", {}, nameNode(lack.object),
+		` (${percent(lack.branches / branches)}): ${visible(lack.reason)}`);
+
+	return html("details", {},
+		html("summary", {}, `The code of ${counted(missing.length, "object")}, with ${share} of ` +
+			"the branches, was not at hand. --symfs DIR looks for it under DIR."),
+		html("ul", {}, ...missing.map(item)));
+}
+
+function showNotes(overview) {
+	const {filter, choices, lost, types, branches} = overview;
+	const notes = [
+		!overview.complete && "The recording is cut short or damaged; this is what could be read.",
+		lost > 0 && `The kernel lost ${counted(lost, "sample")}.`,
+		filter && !filter.split(",").includes("any") &&
+			`Recorded with the filter ${filter}: shares are of the branches that passed it.`,
+		choices && `Chosen with ${visible(choices)}: shares are of those branches.`,
+		types.UNKNOWN && `${percent(types.UNKNOWN / branches)} of the branches have no type: ` +
+			"none was recorded, and no instruction was at hand to tell it.",
+		overview.missing_objects.length > 0 && missingCodeNote(overview),
+		branches === 0 && "There are no branches to show.",
+	].filter(Boolean);
+
+	find("#notes").append(...notes.map(note => html("li", {}, note)));
+	find("#notes").hidden = notes.length === 0;
+}
+
+function showHistogram({histogram, branches}) {
+	const most = Math.max(...histogram.map(row => row.count));
+	const bar = count => count ? html("div", {class: "bar", style: `width:${100 * count / most}%`}) : "";
+	const rowOf = ({kind, name, count}) => html("tr", {class: kind},
+		html("th", {scope: "row", class: "code"}, name),
+		html("td", {class: "number soft"}, count === null ? "" : grouped(count)),
+		html("td", {class: "number"}, percent(count === null ? null : count / branches)),
+		html("td", {}, bar(count)));
+	const group = crossings => html("tbody", {},
+		...histogram.filter(row => (row.kind === "crossing") === crossings).map(rowOf));
+
+	find("#histogram").append(group(false), group(true));
+}
