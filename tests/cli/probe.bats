@@ -16,6 +16,7 @@ load common
 }
 
 @test "probe names the engine that record then uses" {
+	need perf
 	local engine
 	engine=$(brrec probe --format json | jq -r .engine)
 	[[ $engine != null ]] || skip "no engine works here"
@@ -38,6 +39,12 @@ load common
 	run -125 brrec record --engine hardware touch ran
 	assert_equal "${lines[0]}" "brrec: $(jq -r .hardware.cause probe.json)"
 	[[ ! -e ran && ! -e brrec.data ]]
+}
+
+@test "probe blames a seccomp filter where there is one" {
+	"$PROGRAMS/deny" perf_event_open brrec probe --format json >probe.json
+	assert_json probe.json '(.hardware.available | not) and
+		(.user_events | (.cause | test("seccomp")) and (.fix | test("PERFMON")))'
 }
 
 @test "the hardware engine says what is wrong with an event" {

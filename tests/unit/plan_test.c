@@ -126,6 +126,7 @@ TEST(amd_lbr_v2)
 TEST(arm_brbe)
 {
 	CHECK(&model_brbe, "ind_call,k", NULL, "rc=8:c c200003 ind_call,k,save_type");
+	CHECK(&model_brbe, "hv", NULL, "rc=8:c c200003 any,hv,save_type");
 	CHECK(&model_brbe, "any,abort_tx", NULL, "!BRBE cannot record -j abort_tx");
 	CHECK(&model_brbe_big_little, "any", NULL,
 	      "big/branches/=0:900000004 c400009 any,save_type");

@@ -49,12 +49,13 @@ report() { # FILE
 }
 
 # "FROM TO TYPE COUNT" for the edges that perf finds to leave the workload's code. It fails if one
-# does not start at a branch instruction, or does not end where that says.
+# does not start at a branch instruction, or does not end where that says. The kernel gives
+# 0 for a target when it cannot read the instruction, as while the process exits.
 edges_by_perf() { # FILE
 	perf_script "$1" -F brstack | tr -s ' ' '\n' | awk -F '[ /]' '
 		NR == FNR { type[$1] = $2; target[$1] = $3; next }
 		!($1 in type) { next }
-		type[$1] == "-" || (target[$1] != "-" && target[$1] != $2) {
+		type[$1] == "-" || (target[$1] != "-" && target[$1] != $2 && $2 != "0x0") {
 			print "not in the disassembly: " $0 >"/dev/stderr"
 			wrong = 1
 		}
@@ -198,11 +199,12 @@ sampled_threads() { # FILE
 	assert_status outlived 0
 }
 
+# The oldest entry of a BHRB can have lost its source.
 @test "a one-page ring wraps without damage" {
 	assert_branches wrap.data '.*'
 	assert_json "$(report wrap.data)" ".samples == $(perf_script wrap.data -F tid | wc -l) and
 		.entries * 24 > 4 * 65536 and
-		all(.edges[]; .from_object | test(\"^/(bin|lib)|vdso\"))"
+		all(.edges[]; .from == \"0x0\" or (.from_object | test(\"^/(bin|lib)|vdso\")))"
 }
 
 @test "lost records are counted and shown" {
@@ -225,6 +227,7 @@ sampled_threads() { # FILE
 @test "nobody records user space where the paranoid level is 2" {
 	assert_status user 0
 	assert_contains "$(perf evlist -f -v -i user.data)" "exclude_kernel: 1"
+	assert_equal "$(perf evlist -f -i user.data)" instructions:u
 	assert_branches user.data '.*'
 }
 

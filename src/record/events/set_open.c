@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Opening and closing an event set: attrs, descriptors and rings. */
+#include <stdio.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
@@ -99,8 +100,12 @@ static bool raise_descriptor_limit(void)
 
 static bool narrow_to_user(struct event_spec *spec)
 {
+	const size_t length = strlen(spec->name);
+
 	if (spec->privileges != 0 || spec->kind == EVENT_TRACEPOINT)
 		return false;
+	snprintf(spec->name + length, sizeof(spec->name) - length, "%s",
+	         strpbrk(spec->name, ":/") ? "u" : ":u");
 	spec->privileges = FILTER_USER;
 	event_attr_set_privileges(&spec->attr, FILTER_USER);
 	return true;

@@ -181,9 +181,8 @@ static bool refuse_arm(const struct machine *machine, struct error *err)
 static bool refuse_virtual(const char *what, struct error *err)
 {
 	error_set(err, "this virtual machine has no %s", what);
-	return error_fix(err,
-	                 "Use a bare-metal machine, or on an Intel host before Alder Lake start "
-	                 "QEMU with:\n-cpu host,pmu=on,migratable=no");
+	return error_fix(
+		err, "Use a bare-metal machine. KVM can pass on an Intel LBR:  -cpu host,pmu=on");
 }
 
 bool machine_check_buffer(const struct machine *machine, const struct branch_pmu *core,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/probe/findings.h"
 
+#include "record/coresight/setup.h"
 #include "record/events/handle.h"
 #include "record/tracepoints/tracepoints.h"
 
@@ -84,22 +85,34 @@ static bool probe_hardware(struct findings *findings, struct error *err)
 	return true;
 }
 
-static struct verdict probe_coresight(const struct findings *findings)
+PRINTF_LIKE(1) static void ignore_notice(const char *format, ...)
 {
-	const enum arch arch = findings->machine.arch;
-	const struct pmu *pmu = pmu_list_find(&findings->machine.pmus, "cs_etm");
-	struct verdict verdict = {0};
+	(void)format;
+}
 
-	if (pmu && pmu_has(pmu, ".", "cpu0"))
-		return findings->user_events;
-	if (arch != ARCH_ARM64 && arch != ARCH_ARM32) {
-		error_set(&verdict.why_not, "only Arm CPUs have it");
-		return verdict;
+/* As far as sysfs tells: opening a trace event would claim a sink. */
+static bool check_coresight(const struct machine *machine, struct error *err)
+{
+	struct coresight_info info = {0};
+	struct event_list events = {0};
+	struct cpus online;
+
+	if (machine->arch != ARCH_ARM64 && machine->arch != ARCH_ARM32)
+		return error_set(err, "only Arm CPUs have it");
+	if (!pmu_list_find(&machine->pmus, CORESIGHT_PMU)) {
+		error_set(err, "the kernel has no " CORESIGHT_PMU " PMU");
+		return error_fix(err,
+		                 "If the machine has CoreSight:  sudo modprobe coresight_etm4x");
 	}
-	error_set(&verdict.why_not, "the kernel found no trace unit");
-	error_fix(&verdict.why_not, "If the machine has one:  sudo modprobe -a coresight-etm4x "
-	                            "coresight-tmc coresight-funnel coresight-replicator");
-	return verdict;
+
+	const bool usable =
+		cpus_online(&online, err) &&
+		event_list_parse(&events, CORESIGHT_PMU "//u", &machine->pmus, err) &&
+		coresight_set_up(&events.specs.items[0], &online, &info, ignore_notice, err) &&
+		refusal_check_access(err);
+	coresight_info_free(&info);
+	event_list_free(&events);
+	return usable;
 }
 
 /* By one that every kernel with tracepoints has. */
@@ -124,7 +137,8 @@ bool findings_gather(struct findings *findings, struct error *err)
 	if (!machine_read_host(&findings->machine, err) || !probe_access(findings, err) ||
 	    !probe_hardware(findings, err))
 		return false;
-	findings->coresight = probe_coresight(findings);
+	findings->coresight.available =
+		check_coresight(&findings->machine, &findings->coresight.why_not);
 	findings->tracepoints = probe_tracepoints();
 	findings->lookahead.available =
 		lookahead_check_support(&findings->lookahead_support, &findings->lookahead.why_not);
