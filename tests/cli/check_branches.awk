@@ -39,7 +39,7 @@ NR == FNR {
 	address = "0x" substr($1, 1, length($1) - 1)
 	for (i = 2; $i ~ /^(notrack|bnd|repz|addr32|data16|rex\.W|cs|ds)$/; i++) continue
 	kind[address] = type_of($i, $(i + 1))
-	if (kind[address] ~ /^(CALL|UNCOND|COND)$/) target[address] = "0x" $(i + 1)
+	if (kind[address] ~ /^(CALL|UNCOND|COND)$/) target[address] = ($(i + 1) ~ /^0x/ ? "" : "0x") $(i + 1)
 	if (kind[previous] ~ /CALL/) follows_call[address]
 	next_of[previous] = address
 	previous = address

@@ -75,6 +75,10 @@ returns_with_program() {
 	in_every_way returns_with_program
 }
 
+count_lines() { # PATTERN FILE...
+	awk -v pattern="$1" '$0 ~ pattern { count++ } END { print count + 0 }' "${@:2}"
+}
+
 has_lines() { # FILE COUNT
 	[[ -e $1 ]] && (($(wc -l <"$1") >= $2))
 }
@@ -108,13 +112,13 @@ suspends_and_resumes() {
 		kill -TSTP -- "-$RECORDER"
 		await is_stopped "$RECORDER"
 		is_stopped "$PROGRAM"
-		assert_equal "$(grep -c tidied said)" $((round * $1))
+		assert_equal "$(count_lines tidied said)" $((round * $1))
 		kill -CONT -- "-$RECORDER"
 		runs_on "$PROGRAM"
 	done
 	kill "$PROGRAM"
 	wait -f "$RECORDER"
-	assert_equal "$(grep -c resumed said)" $((2 * $1))
+	assert_equal "$(count_lines resumed said)" $((2 * $1))
 	report_is '.complete and .samples > 0'
 }
 
@@ -146,7 +150,7 @@ stops_alone() {
 }
 
 survives_kills() {
-	BUILD=$OPEN PROGRAMS=$OPEN "$ROOT/tests/kill-recorder" 12 "${RECORD[@]}"
+	PROGRAMS=$OPEN "$ROOT/tests/kill-recorder" 12 "${RECORD[@]}"
 }
 
 @test "the program runs on after kill -9 of brrec" {
@@ -240,7 +244,7 @@ attaches_again() {
 	for _ in 1 2 3; do
 		await has_three_processes
 		worked_in serve --pid "${PIDS#*,}"
-		assert_equal "$(cat "/proc/$SERVER"/task/*/status | grep -c 'TracerPid:.[^0]')" 0
+		assert_equal "$(count_lines 'TracerPid:.[^0]' "/proc/$SERVER"/task/*/status)" 0
 	done
 	end_server
 }

@@ -82,7 +82,7 @@ has_no_gaps() {
 	record -q -F 2000 ./fixed
 	perf_script -F brstack | awk 'NF == 256' | tail -n 3 >stacks
 	# shellcheck disable=SC2016
-	for damage in '{ sub(/\/0x4/, "/0x5", $0); gsub(/\/0x4/, "/0x5") }' '{ sub(/RET/, "IND") }' \
+	for damage in '{ gsub(/\/0x4/, "/0x5") }' '{ sub(/RET/, "IND") }' \
 		'{ gsub(/[^ ]*\/RET[^ ]*/, "") }'; do
 		awk "$damage 1" stacks >damaged
 		run -1 awk -v gapless=1 -f "$BATS_TEST_DIRNAME/check_branches.awk" fixed.s damaged

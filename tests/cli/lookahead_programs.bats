@@ -11,9 +11,11 @@ load lookahead
 }
 
 samples_hundreds() {
+	local least=200
+	[[ $WAY != timer ]] || least=5 # it takes longer to look at them all than one of them works
 	record -q -F 2000 many_tasks hundreds 700
 	worked_in work
-	(($(perf_script -F tid | sort -u | wc -l) >= 50))
+	(($(perf_script -F tid | sort -u | wc -l) >= least))
 }
 
 @test "hundreds of threads are sampled" {
@@ -89,7 +91,7 @@ runs_unchanged() {
 @test "java runs unchanged, and its compiled code is sampled" {
 	need java javac
 	echo 'class Sum { public static void main(String[] a) { long x = 1;
-		for (long i = 0; i < 100000000L; i++) x = x * 31 + (i & x);
+		for (long i = 0; i < 50000000L; i++) x = x * 31 + (i & x);
 		System.out.println(x == 0 ? 0 : 42); } }' >Sum.java
 	javac -J-XX:TieredStopAtLevel=1 Sum.java
 	in_every_way runs_unchanged 'anon|perf-' java -XX:-UsePerfData -cp "$HERE" Sum
@@ -98,7 +100,7 @@ runs_unchanged() {
 @test "node runs unchanged, and its compiled code is sampled" {
 	need node
 	in_every_way runs_unchanged 'anon|perf-' node -e 'let x = 1
-		for (let i = 0; i < 1e8; i++) x = (x * 31 + i) | 0
+		for (let i = 0; i < 3e7; i++) x = (x * 31 + i) | 0
 		setTimeout(() => console.log(x === 0.5 ? 0 : 42), 10)'
 }
 

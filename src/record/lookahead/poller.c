@@ -86,6 +86,12 @@ uint64_t poller_time_paused(struct poller *poller, uint64_t now)
 	return since - MIN(since, poller->queued_ns - queued_before);
 }
 
+void poller_note_miss(struct poller *poller, uint64_t period_ns)
+{
+	if (read_schedstat(poller) && poller->turns != 0)
+		poller->credit_ns += (int64_t)period_ns;
+}
+
 uint64_t poller_close(struct poller *poller)
 {
 	if (!poller->open)

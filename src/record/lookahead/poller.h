@@ -36,6 +36,12 @@ bool poller_poll(struct poller *poller, uint64_t period_ns);
  */
 uint64_t poller_time_paused(struct poller *poller, uint64_t now);
 
+/*
+ * The interrupt found the thread in a system call. If that is because it had just been woken and
+ * was waiting for a CPU, the sample is still owed.
+ */
+void poller_note_miss(struct poller *poller, uint64_t period_ns);
+
 /* The result is the thread's CPU time since the opening, as last seen if the thread is gone. */
 uint64_t poller_close(struct poller *poller);
 

@@ -93,6 +93,8 @@ static void handle_pause(struct tracing *tracing, struct traced_thread *thread,
 	} else if (due && (long)state.regs.orig_rax < 0 && thread->repair.phase == REPAIR_NONE) {
 		sampler_take(tracing, thread, &state, stop->noticed_at);
 	} else {
+		if (stop->polled && thread->poller.open)
+			poller_note_miss(&thread->poller, thread->period_ns);
 		mend_call(tracing, thread, &state.regs);
 		resume(tracing, thread, stop, 0);
 	}
