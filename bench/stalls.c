@@ -139,7 +139,8 @@ int main(int argc, char **argv)
 	uint64_t ms;
 
 	if (argc != 3 || !number_parse(argv[1], &count) || count > MOST_THREADS ||
-	    !number_parse(argv[2], &ms) || pthread_barrier_init(&barrier, NULL, (unsigned)count) != 0)
+	    !number_parse(argv[2], &ms) ||
+	    pthread_barrier_init(&barrier, NULL, (unsigned)count) != 0)
 		errx(64, "usage: stalls THREADS MILLISECONDS");
 	duration_ns = ms * NS_PER_MS;
 

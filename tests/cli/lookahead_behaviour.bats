@@ -330,3 +330,16 @@ names_other_tracer() {
 	assert_contains "$output" "Yama forbids it (kernel.yama.ptrace_scope is 1)"
 	end_server
 }
+
+@test "so does one under an imitation of Yama, on any kernel" {
+	need_root
+	unshare --mount true || skip "no mount namespace can be made here"
+	start_server
+	# shellcheck disable=SC2016
+	run -125 unshare --mount sh -c 'mount -t tmpfs none /proc/sys/kernel &&
+		mkdir /proc/sys/kernel/yama && echo 1 >/proc/sys/kernel/yama/ptrace_scope &&
+		exec deny tracees brrec record --engine lookahead -p "$0"' "$SERVER"
+	assert_contains "$output" "Yama forbids it (kernel.yama.ptrace_scope is 1)"
+	assert_contains "$output" "sysctl kernel.yama.ptrace_scope=0"
+	end_server
+}

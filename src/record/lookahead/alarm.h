@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Ends one thread's blocking waitpid, which has no timeout and no descriptor, but wakes sooner than
+ * Ends one thread's blocking wait, which has no timeout and no descriptor, but wakes sooner than
  * anything that has. A signal just before the wait would be missed, so each is repeated.
  */
 #ifndef BRREC_RECORD_LOOKAHEAD_ALARM_H

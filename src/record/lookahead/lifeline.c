@@ -2,6 +2,8 @@
 #include "record/lookahead/lifeline.h"
 
 #include <fcntl.h>
+#include <limits.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
@@ -11,6 +13,9 @@
 
 enum {
 	FDS_FOR_PROCESSES = 12000, /* three for each */
+	/* Spelled out because the host's headers may predate them. */
+	NR_CLOSE_RANGE = 436,
+	CLOSE_RANGE_UNSHARING = 1 << 1,
 };
 
 void lifeline_pull(struct lifeline *lifeline)
@@ -56,19 +61,22 @@ static rlim_t raise_fd_limit(void)
 	return setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur;
 }
 
+/* Containers often refuse the first way. Without either, a killed brrec can cause a brief stop. */
+static void unshare_fds(void)
+{
+	if (unshare(CLONE_FILES) != 0)
+		(void)syscall(NR_CLOSE_RANGE, INT_MAX, INT_MAX, CLOSE_RANGE_UNSHARING);
+}
+
 int lifeline_reserve_fds(void)
 {
 	const rlim_t limit = raise_fd_limit();
-	const int first_free = eventfd(0, EFD_CLOEXEC);
 
+	unshare_fds();
+
+	const int first_free = eventfd(0, EFD_CLOEXEC);
 	if (first_free < 0)
 		return 0;
-
-	const rlim_t spare = (limit - (rlim_t)first_free) / 2;
-	const int dividing_fd = first_free + (int)MIN(spare, FDS_FOR_PROCESSES);
-	const int high_fd = fcntl(first_free, F_DUPFD_CLOEXEC, dividing_fd);
-	if (high_fd >= 0)
-		(void)close(high_fd);
 	(void)close(first_free);
-	return dividing_fd;
+	return first_free + (int)MIN((limit - (rlim_t)first_free) / 2, FDS_FOR_PROCESSES);
 }

@@ -20,8 +20,9 @@ struct lifeline {
 };
 
 /*
- * Raises brrec's limit on descriptors, and returns the number that is to divide lifelines from
- * tickers. Call it before starting threads: with them, growing the table takes milliseconds.
+ * Gives the calling thread a table of descriptors of its own, so that when it dies it closes them
+ * before it lets go of its tracees. Raises brrec's limit on them, and returns the number that is to
+ * divide lifelines from tickers.
  */
 int lifeline_reserve_fds(void);
 

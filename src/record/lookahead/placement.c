@@ -9,7 +9,7 @@
 
 #include "base/clock.h"
 
-#define URGENT_NICE (-20)
+#define URGENCY 10 /* steps of niceness ahead of the program, where that is allowed */
 #define SLICE_NS (500 * NS_PER_US)
 
 /* The kernel's struct sched_attr, which few C libraries declare. */
@@ -30,7 +30,7 @@ void placement_init(struct placement *placement)
 
 	*placement = (struct placement){.cpu = -1};
 	(void)sched_getaffinity(0, sizeof(placement->allowed), &placement->allowed);
-	(void)setpriority(PRIO_PROCESS, (id_t)gettid(), URGENT_NICE);
+	(void)setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) - URGENCY);
 	/* Since Linux 6.12 a short slice lets any user's thread preempt when it wakes. */
 	if (syscall(SYS_sched_getattr, 0, &scheduling, sizeof(scheduling), 0) == 0 &&
 	    scheduling.policy == SCHED_OTHER) {

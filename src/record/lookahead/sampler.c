@@ -169,7 +169,7 @@ void sampler_take(struct tracing *tracing, struct traced_thread *thread,
 	tracing->totals.paused_ns += pause_ns;
 	tracing->cpu = (int)tick.cpu;
 	if (thread->ticker.open)
-		ticker_watch(&thread->ticker);
+		ticker_watch(&thread->ticker, thread->tid);
 	if (counts) {
 		governor_add_sample(&tracing->governor, thread->period_ns, pause_ns);
 		sideband_catch_up(tracing, thread, tick.time);

@@ -27,12 +27,12 @@ struct tick_record {
 };
 
 /* Not through libperf, which can neither give up its descriptor nor move it. */
-static int open_event(pid_t tid, uint64_t period_ns)
+static int open_event(pid_t tid, enum perf_sw_ids kind, uint64_t period_ns)
 {
 	const struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
 		.size = PERF_ATTR_SIZE_VER5,
-		.config = PERF_COUNT_SW_TASK_CLOCK,
+		.config = kind,
 		.sample_period = period_ns,
 		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU,
 		.disabled = 1,
@@ -55,7 +55,7 @@ static void close_keeping_errno(int fd)
 
 int ticker_try(void)
 {
-	const int fd = open_event(0, NS_PER_SECOND);
+	const int fd = open_event(0, PERF_COUNT_SW_TASK_CLOCK, NS_PER_SECOND);
 
 	if (fd < 0)
 		return errno;
@@ -74,7 +74,7 @@ static bool aim_at(int fd, pid_t tid)
 bool ticker_open(struct ticker *ticker, pid_t tid, uint64_t first_period_ns, int lowest_fd)
 {
 	const uint64_t period_ns = MAX(first_period_ns, SHORTEST_PERIOD_NS);
-	const int low_fd = open_event(tid, period_ns);
+	const int low_fd = open_event(tid, PERF_COUNT_SW_TASK_CLOCK, period_ns);
 
 	if (low_fd < 0)
 		return false;
@@ -131,15 +131,24 @@ bool ticker_rearm(struct ticker *ticker, uint64_t period_ns)
 	return counts;
 }
 
-void ticker_watch(struct ticker *ticker)
+/* A mapping keeps its event alive past a dying tracer's lifelines, so the ring is another's. */
+void ticker_watch(struct ticker *ticker, pid_t tid)
 {
 	if (ticker->ticked)
 		return;
 	ticker->ticked = true;
 
+	const int owner = open_event(tid, PERF_COUNT_SW_DUMMY, 0);
+	if (owner < 0)
+		return;
+
 	/* A ring without write permission is overwritten, and so never full. */
-	void *ring = mmap(NULL, RING_SIZE, PROT_READ, MAP_SHARED, ticker->fd, 0);
-	ticker->ring = ring == MAP_FAILED ? NULL : ring;
+	void *ring = mmap(NULL, RING_SIZE, PROT_READ, MAP_SHARED, owner, 0);
+	if (ring != MAP_FAILED && ioctl(ticker->fd, PERF_EVENT_IOC_SET_OUTPUT, owner) == 0)
+		ticker->ring = ring;
+	else if (ring != MAP_FAILED)
+		(void)munmap(ring, RING_SIZE);
+	(void)close(owner);
 }
 
 uint64_t ticker_close(struct ticker *ticker)

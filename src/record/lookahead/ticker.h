@@ -43,7 +43,7 @@ bool ticker_read_tick(struct ticker *ticker, struct tick *tick);
 bool ticker_rearm(struct ticker *ticker, uint64_t period_ns);
 
 /* For after the pause: from now on ticker_read_tick can answer, if locked memory allows. */
-void ticker_watch(struct ticker *ticker);
+void ticker_watch(struct ticker *ticker, pid_t tid);
 
 /* No tick is sent once it returns. The result is the thread's CPU time since the opening. */
 uint64_t ticker_close(struct ticker *ticker);

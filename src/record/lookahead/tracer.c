@@ -42,15 +42,22 @@ static void begin_sampling(struct tracer *tracer)
 	tracer->reached = PHASE_SAMPLING;
 }
 
-/* False once nobody is left. */
+/*
+ * False once nobody is left. Collecting a signal's stop would make the kernel drop that signal
+ * should brrec die before passing it on, so those are only looked at.
+ */
 static bool await_stop(struct tracing *tracing)
 {
+	const int tracees = __WALL | __WNOTHREAD;
+	siginfo_t child = {0};
 	int status;
-	const pid_t tid = waitpid(-1, &status, __WALL | __WNOTHREAD);
 
-	if (tid < 0)
+	if (waitid(P_ALL, 0, &child, WEXITED | WSTOPPED | WNOWAIT | tracees) != 0)
 		return errno == EINTR;
-	stops_handle(tracing, tid, status);
+	if (child.si_code == CLD_TRAPPED && child.si_status < NSIG)
+		stops_handle(tracing, child.si_pid, W_STOPCODE(child.si_status));
+	else if (waitpid(child.si_pid, &status, WNOHANG | tracees) > 0)
+		stops_handle(tracing, child.si_pid, status);
 	return true;
 }
 
@@ -74,6 +81,7 @@ static void follow(struct tracer *tracer, struct alarm *alarm)
 
 static bool prepare(struct tracing *tracing, struct error *err)
 {
+	tracing->dividing_fd = lifeline_reserve_fds();
 	tracing->entries = calloc(tracing->config.settings->depth, sizeof(*tracing->entries));
 	if (!tracing->entries)
 		return error_no_memory(err);
@@ -162,7 +170,6 @@ struct tracer *tracer_open(const struct tracer_config *config, struct error *err
 	}
 	tracer->tracing = (struct tracing){
 		.config = *config,
-		.dividing_fd = lifeline_reserve_fds(),
 		.threads = TABLE_OF(pid_t, struct traced_entry),
 		.processes = TABLE_OF(pid_t, struct traced_entry),
 		.cpu = -1,
