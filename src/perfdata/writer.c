@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "perfdata/compressor.h"
 #include "perfdata/layout.h"
@@ -16,6 +17,8 @@
 
 enum {
 	HURRIED_LEVEL = -1,
+	THOROUGH_LEVEL = 6,        /* a sixth smaller than level 3, and five times slower */
+	TRICKLE_NS_PER_BYTE = 500, /* 2 MB/s, at which that takes about 2% of a core */
 	COMPRESSION_ZSTD = 1,
 	RECORD_AUX_OUTPUT_HW_ID = 21,
 };
@@ -30,6 +33,7 @@ struct perfdata_writer {
 	/* The spool's thread has these until a flush. */
 	struct compressor compressor;
 	struct buffer packed;
+	uint64_t last_batch_ns;
 	uint64_t bytes_before_compression;
 	uint64_t bytes_after_compression;
 	ARRAY(struct perfdata_section) auxtrace_index;
@@ -62,14 +66,23 @@ static bool write_buffer(struct perfdata_writer *writer, struct buffer *bytes, s
 	return written;
 }
 
+static int choose_level(struct perfdata_writer *writer, size_t size)
+{
+	const uint64_t now = clock_now_ns();
+	const bool trickles = (now - writer->last_batch_ns) / size >= TRICKLE_NS_PER_BYTE;
+
+	writer->last_batch_ns = now;
+	if (writer->options.live && spool_backlog(writer->spool) > BACKLOG_TO_HURRY)
+		return HURRIED_LEVEL;
+	return writer->options.may_raise_level && trickles ? THOROUGH_LEVEL : writer->options.level;
+}
+
 static bool write_compressed(struct perfdata_writer *writer, const uint8_t *records, size_t size,
                              struct error *err)
 {
-	const bool hurry = writer->options.live && spool_backlog(writer->spool) > BACKLOG_TO_HURRY;
-
 	writer->packed.size = 0;
-	if (!compressor_pack(&writer->compressor, hurry ? HURRIED_LEVEL : writer->options.level,
-	                     records, size, &writer->packed, err))
+	if (!compressor_pack(&writer->compressor, choose_level(writer, size), records, size,
+	                     &writer->packed, err))
 		return false;
 	writer->bytes_before_compression += size;
 	writer->bytes_after_compression += writer->packed.size;
@@ -161,6 +174,7 @@ struct perfdata_writer *perfdata_writer_open(const struct perfdata_writer_option
 		return NULL;
 	}
 	writer->options = *options;
+	writer->last_batch_ns = clock_now_ns();
 	if (write_start(writer, header, err))
 		writer->spool = spool_start(&spooling, err);
 	if (!writer->spool) {

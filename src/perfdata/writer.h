@@ -24,6 +24,7 @@ struct perfdata_writer_options {
 	bool pipe_mode;
 	int level; /* of zstd; 0 for none */
 	bool live; /* the source cannot wait: queue more, and compress faster when behind */
+	bool may_raise_level; /* while records only trickle in */
 };
 
 struct perfdata_writer;

@@ -53,7 +53,7 @@ static const struct argp_option option_table[] = {
 	{NULL, 0, NULL, 0, "Output:", 5},
 	{"output", 'o', "FILE", 0, "Instead of " DEFAULT_RECORDING "; - is standard output", 0},
 	{"compression-level", 'z', "LEVEL", OPTION_ARG_OPTIONAL,
-         "zstd level (default 3); -z0 turns compression off", 0},
+         "zstd level; -z0 turns compression off", 0},
 	{"quiet", 'q', NULL, 0, "Print errors and warnings alone", 0},
 	{0},
 };
@@ -291,6 +291,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		options->output = arg;
 		return 0;
 	case 'z':
+		options->level_is_given = arg != NULL;
 		return outcome(arguments_level(arg, &options->level, err));
 	case 'q':
 		options->quiet = true;

@@ -45,6 +45,7 @@ struct record_options {
 	double overhead_percent;
 	const char *output; /* "-" for standard output */
 	int level;
+	bool level_is_given;
 	bool quiet;
 	char **command; /* ends with NULL; NULL if there is none */
 };

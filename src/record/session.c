@@ -121,6 +121,7 @@ bool session_record(struct engine *engine, const struct engine_context *context,
 		.pipe_mode = output->is_stream,
 		.level = context->options->level,
 		.live = true,
+		.may_raise_level = !context->options->level_is_given,
 	};
 	struct session session = {
 		.engine = engine,
