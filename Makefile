@@ -139,7 +139,7 @@ $(FUZZERS): $(BUILD)/%: %.c $(BUILD)/libbrrec.a
 .PHONY: fuzzers
 fuzzers: $(FUZZERS)
 
-fuzz: $(BUILD)/brrec
+fuzz: $(addprefix $(BUILD)/tests/tools/,make_recording foreign_recording)
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/fuzz CC=clang SANITIZE=fuzzer-no-link,address,undefined fuzzers
 	@BUILD=$(BUILD) tests/fuzz/run $(FUZZERS_TO_RUN)
 

@@ -6,10 +6,10 @@
 #include "perfdata/decode.h"
 #include "perfdata/feature_decode.h"
 #include "perfdata/read_limits.h"
+#include "perfdata/simpleperf.h"
 #include "perfdata/swap.h"
 
 enum {
-	SIMPLEPERF_META_INFO = 129,
 	EVENT_UPDATE_NAME = 2,
 	LONGEST_NAME = 1024,
 };
@@ -46,22 +46,31 @@ bool catalogue_has_room_for_feature(const struct catalogue *catalogue, uint64_t 
 	       perfdata_too_large(err, "of features", PERFDATA_MAX_FEATURE_BYTES);
 }
 
+bool catalogue_add_id(struct catalogue *catalogue, size_t event, uint64_t id, struct error *err)
+{
+	if (!catalogue_has_room_for_ids(catalogue, 1, err))
+		return false;
+
+	struct event_id *entry = table_add(&catalogue->events_by_id, &id, NULL);
+	if (!entry || !array_push(&catalogue->header.events.items[event].ids, id))
+		return error_no_memory(err);
+	entry->event = event;
+	catalogue->id_count++;
+	return true;
+}
+
 static bool add_ids(struct catalogue *catalogue, struct cursor ids, struct error *err)
 {
-	const size_t index = catalogue->header.events.count - 1;
-	struct perfdata_event *event = &catalogue->header.events.items[index];
+	const size_t event = catalogue->header.events.count - 1;
 
 	if (ids.left == 0 && catalogue->event_without_ids == CATALOGUE_NO_EVENT)
-		catalogue->event_without_ids = index;
+		catalogue->event_without_ids = event;
 	while (ids.left > 0) {
-		const uint64_t stored = cursor_u64(&ids);
-		const uint64_t id = catalogue->header.swapped ? bswap_64(stored) : stored;
-		struct event_id *entry = table_add(&catalogue->events_by_id, &id, NULL);
+		const uint64_t id = cursor_u64(&ids);
 
-		if (!entry || !array_push(&event->ids, id))
-			return error_no_memory(err);
-		entry->event = index;
-		catalogue->id_count++;
+		if (!catalogue_add_id(catalogue, event,
+		                      catalogue->header.swapped ? bswap_64(id) : id, err))
+			return false;
 	}
 	return true;
 }
@@ -73,8 +82,6 @@ bool catalogue_add_event(struct catalogue *catalogue, const void *attr, size_t a
 
 	if (catalogue->header.events.count == PERFDATA_MAX_EVENTS)
 		return perfdata_too_many(err, "events", PERFDATA_MAX_EVENTS);
-	if (!catalogue_has_room_for_ids(catalogue, id_count, err))
-		return false;
 	memcpy(&copy, attr, MIN(attr_size, sizeof(copy)));
 	if (catalogue->header.swapped)
 		perfdata_swap_attr(&copy);
@@ -85,8 +92,8 @@ bool catalogue_add_event(struct catalogue *catalogue, const void *attr, size_t a
 }
 
 /* The first name stays, so that a stream cannot make its readers redo their work without end. */
-static bool name_event(struct catalogue *catalogue, size_t index, const char *name, size_t length,
-                       struct error *err)
+bool catalogue_name_event(struct catalogue *catalogue, size_t index, const char *name,
+                          size_t length, struct error *err)
 {
 	if (index >= catalogue->header.events.count || length == 0 ||
 	    catalogue->header.events.items[index].name)
@@ -112,31 +119,9 @@ static bool name_from_descriptions(struct catalogue *catalogue, struct error *er
 		                             ? catalogue_find_event(catalogue, cursor_u64(&ids))
 		                             : CATALOGUE_NO_EVENT;
 		cursor_take(&body, id_count, sizeof(uint64_t));
-		if (!name_event(catalogue, known != CATALOGUE_NO_EVENT ? known : i, name,
-		                strlen(name), err))
+		if (!catalogue_name_event(catalogue, known != CATALOGUE_NO_EVENT ? known : i, name,
+		                          strlen(name), err))
 			return false;
-	}
-	return true;
-}
-
-/* simpleperf keeps keys and values, one of which has a line "NAME,TYPE,CONFIG" for each event. */
-static bool name_from_meta_info(struct catalogue *catalogue, struct error *err)
-{
-	static const char key[] = "event_type_info";
-	struct cursor body = perfdata_feature_body(&catalogue->header, SIMPLEPERF_META_INFO);
-	const uint8_t *found =
-		body.left > 0 ? memmem(body.next, body.left, key, sizeof(key)) : NULL;
-
-	if (!found)
-		return true;
-	cursor_take(&body, (size_t)(found - body.next) + sizeof(key), 1);
-
-	const char *line = cursor_text(&body, body.left);
-	for (size_t i = 0; *line != '\0'; i++) {
-		if (!name_event(catalogue, i, line, strcspn(line, ",\n"), err))
-			return false;
-		line += strcspn(line, "\n");
-		line += *line == '\n';
 	}
 	return true;
 }
@@ -172,7 +157,7 @@ bool catalogue_add_feature(struct catalogue *catalogue, unsigned id, const void 
 		perfdata_swap_feature(id, stored->bytes + stored->size - size, size);
 	if (id == PERFDATA_FEATURE_EVENT_DESC)
 		return name_from_descriptions(catalogue, err);
-	return id != SIMPLEPERF_META_INFO || name_from_meta_info(catalogue, err);
+	return id != SIMPLEPERF_FEATURE_META_INFO || simpleperf_name_events(catalogue, err);
 }
 
 static bool add_attr_record(struct catalogue *catalogue, struct cursor *body, struct error *err)
@@ -213,13 +198,26 @@ static bool add_build_id_record(struct catalogue *catalogue, const struct perf_e
 	       store_feature(catalogue, PERFDATA_FEATURE_BUILD_ID, record, record->size, err);
 }
 
+/* perf puts the data behind the record, and old simpleperf inside it. */
+static bool add_tracing_data_record(struct catalogue *catalogue, struct cursor *body,
+                                    size_t payload_size, struct error *err)
+{
+	const uint8_t *payload = body->next + body->left;
+	const uint32_t size = cursor_u32(body);
+	const void *bytes = payload_size > 0 ? payload : cursor_take(body, size, 1);
+
+	return body->failed ||
+	       catalogue_add_feature(catalogue, PERFDATA_FEATURE_TRACING_DATA, bytes, size, err);
+}
+
 static bool name_by_update(struct catalogue *catalogue, struct cursor body, struct error *err)
 {
 	const uint64_t kind = cursor_u64(&body);
 	const size_t index = catalogue_find_event(catalogue, cursor_u64(&body));
 	const char *name = cursor_text(&body, body.left);
 
-	return kind != EVENT_UPDATE_NAME || name_event(catalogue, index, name, strlen(name), err);
+	return kind != EVENT_UPDATE_NAME ||
+	       catalogue_name_event(catalogue, index, name, strlen(name), err);
 }
 
 /* How perf named events before 3.12. */
@@ -232,7 +230,8 @@ static bool name_by_config(struct catalogue *catalogue, struct cursor body, stru
 		const struct perfdata_event *event = &catalogue->header.events.items[i];
 
 		if (event->attr.config == config && !event->name)
-			return name_event(catalogue, i, (const char *)body.next, length, err);
+			return catalogue_name_event(catalogue, i, (const char *)body.next, length,
+			                            err);
 	}
 	return true;
 }
@@ -256,12 +255,13 @@ bool catalogue_add_record(struct catalogue *catalogue, const struct perf_event_h
 	else if (record->type == PERFDATA_RECORD_BUILD_ID)
 		ok = add_build_id_record(catalogue, record, &body, err);
 	else if (record->type == PERFDATA_RECORD_TRACING_DATA)
-		ok = catalogue_add_feature(catalogue, PERFDATA_FEATURE_TRACING_DATA,
-		                           body.next + body.left, payload_size, err);
+		ok = add_tracing_data_record(catalogue, &body, payload_size, err);
 	else if (record->type == PERFDATA_RECORD_EVENT_UPDATE)
 		ok = name_by_update(catalogue, body, err);
 	else if (record->type == PERFDATA_RECORD_EVENT_TYPE)
 		ok = name_by_config(catalogue, body, err);
+	else if (record->type >= SIMPLEPERF_FIRST_RECORD)
+		ok = simpleperf_add_record(catalogue, record, err);
 	if (body.failed)
 		*fault = "a record that describes the recording is malformed";
 	return ok;
@@ -271,4 +271,5 @@ void catalogue_free(struct catalogue *catalogue)
 {
 	perfdata_header_free(&catalogue->header);
 	table_free(&catalogue->events_by_id);
+	buffer_free(&catalogue->pieces);
 }

@@ -16,6 +16,7 @@ struct catalogue {
 	size_t id_count;
 	size_t feature_count;
 	size_t feature_bytes;
+	struct buffer pieces;                  /* of a record that simpleperf has split */
 	bool is_final[PERFDATA_FEATURE_COUNT]; /* from the end of a file, so no record replaces it
 	                                        */
 };
@@ -27,6 +28,11 @@ bool catalogue_add_event(struct catalogue *catalogue, const void *attr, size_t a
                          const void *ids, size_t id_count, struct error *err);
 bool catalogue_add_feature(struct catalogue *catalogue, unsigned id, const void *body, size_t size,
                            struct error *err);
+/* `event` is an index, and `id` is in the host's byte order. */
+bool catalogue_add_id(struct catalogue *catalogue, size_t event, uint64_t id, struct error *err);
+/* Does nothing if there is no such event. */
+bool catalogue_name_event(struct catalogue *catalogue, size_t index, const char *name,
+                          size_t length, struct error *err);
 /* These tell beforehand whether so much more would pass a limit. */
 bool catalogue_has_room_for_ids(const struct catalogue *catalogue, uint64_t count,
                                 struct error *err);

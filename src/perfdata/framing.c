@@ -9,16 +9,19 @@ enum {
 
 uint64_t framing_payload_size(const uint8_t *record, bool swapped)
 {
-	const uint8_t *field = record + sizeof(struct perf_event_header);
+	const struct perf_event_header header = framing_header(record, swapped);
+	const uint8_t *field = record + sizeof(header);
 	uint64_t wide;
 	uint32_t narrow;
 
-	if (framing_header(record, swapped).type == PERFDATA_RECORD_AUXTRACE) {
+	if (header.type == PERFDATA_RECORD_AUXTRACE) {
 		memcpy(&wide, field, sizeof(wide));
 		return swapped ? bswap_64(wide) : wide;
 	}
 	memcpy(&narrow, field, sizeof(narrow));
-	return swapped ? bswap_32(narrow) : narrow;
+	narrow = swapped ? bswap_32(narrow) : narrow;
+	/* Old simpleperf counts its tracing data as part of the record. */
+	return narrow > header.size - sizeof(header) - sizeof(narrow) ? narrow : 0;
 }
 
 bool framing_starts_frame(const uint8_t *bytes, size_t size)

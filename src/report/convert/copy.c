@@ -187,6 +187,10 @@ static bool run(struct copy *copy, struct error *err)
 		return false;
 	copy->events_written = copy->source->events.count;
 	copy->build_ids_written = copy->source->features[PERFDATA_FEATURE_BUILD_ID].body.size;
+	/* A file gets it at the end. Given now it would be a record too, which perf takes only if
+	 * it has no byte to spare. */
+	if (!copy->output->pipe_mode)
+		perfdata_header_drop_feature(&copy->header, PERFDATA_FEATURE_TRACING_DATA);
 	copy->writer = perfdata_writer_open(copy->output, &copy->header, err);
 	return copy->writer && write_records(copy, err) &&
 	       (copy->output->pipe_mode || refresh_header(copy, err)) &&

@@ -6,7 +6,8 @@
 #include "base/macros.h"
 
 enum {
-	CACHE_BITS = 14
+	CACHE_BITS = 14,
+	WIDEST_ALIGNED_NAME = 48, /* a longer event name does not push the others along */
 };
 
 /* The flags that stream_branch_of() does not look at. */
@@ -32,7 +33,8 @@ bool printer_prepare(struct printer *printer, const struct stream_sample *sample
 	printer->filters = stream_filters_branches(sample->recording);
 	printer->event_width = 0;
 	array_for_each(event, &sample->recording->facts.events)
-		printer->event_width = MAX(printer->event_width, (int)strlen(event->name));
+		if (strlen(event->name) <= WIDEST_ALIGNED_NAME)
+			printer->event_width = MAX(printer->event_width, (int)strlen(event->name));
 	return !(printer->fields & SCRIPT_TRACE) ||
 	       tracepoint_formats_load(&printer->formats, sample->recording->header, err);
 }
