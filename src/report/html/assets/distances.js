@@ -64,8 +64,8 @@ function distanceAxes(scale, width) {
 // `sign` is 1 for a bar that grows upwards. A bar of any branches at all is at least a pixel tall.
 function distanceBar(scale, index, [count, crossings], sign, branches) {
 	const piece = (from, to, style) => {
-		const start = scale.y(sign * from / branches);
-		const height = Math.max(Math.abs(scale.y(sign * to / branches) - start), from ? 0 : 1);
+		const start = scale.y(sign * from / branches) - sign; // clear of the axis
+		const height = Math.max(scale.y(0) - scale.y((to - from) / branches), from ? 0 : 1);
 
 		return svg("rect", {x: scale.x(index) + 1, y: sign > 0 ? start - height : start,
 			width: Math.max(scale.column - 2, 1), height, class: style});

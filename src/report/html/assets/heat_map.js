@@ -63,10 +63,10 @@ function addUpCells(edges, rows, columns) {
 	return [...cells.values()];
 }
 
-// The least count of each colour, on a logarithmic scale.
+// The least count of each colour, on a logarithmic scale wide enough that like counts look alike.
 function heatSteps(cells) {
 	const most = cells.reduce((count, cell) => Math.max(count, cell.count), 1);
-	const least = cells.reduce((count, cell) => Math.min(count, cell.count), most);
+	const least = cells.reduce((count, cell) => Math.min(count, cell.count), Math.ceil(most / 64));
 	const steps = Array.from({length: HEAT_LEVELS}, (_, level) => level === 0 ? least :
 		Number(Math.ceil(least * (most / least) ** (level / HEAT_LEVELS)).toPrecision(2)));
 
@@ -155,12 +155,12 @@ class HeatMap {
 		const edges = this.zooms.at(-1);
 		const digits = width < 560 ? 8 : 18;
 		const left = 10 + 7 * Math.min(edges.reduce((most, edge) =>
-			Math.max(most, hex(edge.from).length), 6), digits);
+			Math.max(most, hex(edge.from).length), 8), digits);
 		const top = 38;
 		const side = Math.max(Math.min(width - left - (width < 700 ? 2 : 240), 680), 120);
 		const grid = layOutGrid(edges, Math.floor(side / CELL_PIXELS), this.zooms.length === 1);
 		const slots = Math.max(grid.rows.cells.length, grid.columns.cells.length);
-		const cell = Math.min(Math.floor(side / slots), 24);
+		const cell = Math.min(Math.floor(side / slots), Math.max(12, Math.floor(320 / slots)), 24);
 		const steps = heatSteps(grid.cells);
 		const plot = svg("g", {transform: `translate(${left} ${top})`},
 			...drawGridBackground(grid, cell),
@@ -280,8 +280,8 @@ function showHeatMap({heat_map: map, branches}) {
 		return;
 
 	const drawn = sum(map.edges, ([, , count]) => count);
-	find(".about", section).append(`The ${percent(map.branches / branches)} of branches that stay within `,
-		nameNode(map.object), map.offsets ? ", by offset in the file. " : ". ",
+	find(".about", section).append("Branches within ", nameNode(map.object),
+		` (${percent(map.branches / branches)} of all)`, map.offsets ? ", by offset in the file. " : ". ",
 		drawn < map.branches ? `Its ${grouped(map.edges.length)} hottest edges are drawn, with ` +
 			`${percent(drawn / map.branches)} of those. ` : "",
 		"Forward jumps lie above the diagonal. Click to zoom in.");

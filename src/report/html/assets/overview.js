@@ -48,10 +48,12 @@ function missingCodeNote({missing_objects: missing, branches}) {
 }
 
 function showNotes(overview) {
-	const {filter, choices, lost, types, branches} = overview;
+	const {filter, choices, lost, trace, types, branches} = overview;
 	const notes = [
 		!overview.complete && "The recording is cut short or damaged; this is what could be read.",
 		lost > 0 && `The kernel lost ${counted(lost, "sample")}.`,
+		trace && trace.overflows + trace.errors + trace.missing_bytes + trace.missing_code.length > 0 &&
+			"Parts of the trace were lost or could not be decoded; the text report says which.",
 		filter && !filter.split(",").includes("any") &&
 			`Recorded with the filter ${filter}: shares are of the branches that passed it.`,
 		choices && `Chosen with ${visible(choices)}: shares are of those branches.`,

@@ -41,10 +41,10 @@ function functionColumns(rows) {
 	const ofTypes = (...names) => row => sum(names, name => row.types[name] ?? 0);
 
 	return [
-		nameColumn("Function", row => row.symbol ?? "[no symbol]"),
-		nameColumn("Object", row => baseName(row.object), row => row.object),
 		numberColumn("Branches", row => row.branches),
 		shareColumn(rows),
+		nameColumn("Function", row => row.symbol ?? `${baseName(row.object)} [no symbol]`),
+		nameColumn("Object", row => baseName(row.object), row => row.object),
 		numberColumn("CROSS_4K", row => row.cross_4k),
 		numberColumn("CROSS_2M", row => row.cross_2m),
 		typed("Fwd", row => row.cond_fwd),
@@ -86,10 +86,10 @@ function edgeColumns(rows) {
 	const line = (edge, shorten) => edge.from_file && `${shorten(edge.from_file)}:${edge.from_line}`;
 
 	return [
-		placeColumn("Source", "from"),
-		placeColumn("Target", "to"),
 		numberColumn("Count", edge => edge.count),
 		shareColumn(rows),
+		placeColumn("Source", "from"),
+		placeColumn("Target", "to"),
 		nameColumn("Type", directedType),
 		nameColumn("Crosses", crossingOf),
 		numberColumn("Taken", edge => edge.taken_ratio, percent),
@@ -155,8 +155,9 @@ class SortableTable {
 		const rows = this.inOrder(this.rows.filter(row => this.matches(row, wanted)));
 		const shown = rows.slice(0, this.limit);
 
-		this.columns.forEach((column, index) => this.headings[index].ariaSort =
-			column !== this.sorted ? null : this.descending ? "descending" : "ascending");
+		this.headings.forEach(heading => heading.removeAttribute("aria-sort"));
+		this.headings[this.columns.indexOf(this.sorted)]
+			.setAttribute("aria-sort", this.descending ? "descending" : "ascending");
 		this.body.replaceChildren();
 		for (const row of shown)
 			this.body.append(html("tr", {}, ...this.columns.map(column => column.cell(row))));
