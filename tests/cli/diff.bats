@@ -4,6 +4,7 @@
 # brrec diff. Its statistics are tested in tests/unit/diff_test.c.
 
 load common
+load library
 
 MAP='mmap 1 0x10000 0x10000 0 /absent/app'
 # Two turns of a loop, newest first, and the branch before them. A turn is 64 bytes of code: in
@@ -25,19 +26,10 @@ diff_json() { # ARGUMENT...
 	brrec diff --format json "$@" >diff.json 2>stderr
 }
 
-# library FILE NAME...: a shared object with a function of 256 bytes for each name.
-library() {
-	local name
-	for name in "${@:2}"; do
-		printf '.text\n.type "%s", @function\n"%s": .fill 256, 1, 0\n.size "%s", 256\n' \
-			"$name" "$name" "$name"
-	done | cc -shared -nostdlib -Wl,--build-id -x assembler -o "$1" -
-}
-
 # record_in FILE LIBRARY INDEX...: 40 stacks in each of those functions of the library.
 record_in() {
 	local text index at
-	text=$(objdump -h "$2" | awk '$2 == ".text" { print "0x" $6 }')
+	text=$(library_text_offset "$2")
 	{
 		echo "arch $(uname -m)"
 		echo "mmap 1 0x100000 0x100000 0 $PWD/$2 $(readelf -n "$2" | awk '/Build ID/ { print $3 }')"

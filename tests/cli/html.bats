@@ -4,6 +4,7 @@
 # brrec report --format html, in headless Chromium.
 
 load common
+load library
 
 # make_page STATEMENT...: page.html, of a synthetic recording.
 make_page() {
@@ -119,9 +120,8 @@ browse() {
 	local name=$'</script><script>document.title=1</script><!--<img src=x onerror=document.title=2>&lt;\e\xff\xe2\x80\xae'
 	local shown='</script><script>document.title=1</script><!--<img src=x onerror=document.title=2>&lt;\x1b\xff\xe2\x80\xae'
 	local at
-	printf '.text\n.type "%s", @function\n"%s": .fill 256, 1, 0\n.size "%s", 256\n' "$name" "$name" "$name" |
-		cc -shared -nostdlib -x assembler -o '<b>"app' -
-	at=$((0x100000 + 0x$(objdump -h '<b>"app' | awk '$2 == ".text" { print $6 }')))
+	library '<b>"app' "$name"
+	at=$((0x100000 + $(library_text_offset '<b>"app')))
 	printf '%s\n' "arch $(uname -m)" "exec 1 <i>" "mmap 1 0x100000 0x10000 0 $PWD/<b>\"app" \
 		'mmap 1 0x200000 0x1000 0 /<img\x20src=x>\x0a' "repeat 2 sample 1 $((at + 9))/$at/COND" \
 		"sample 1 0x200010/$at/CALL" | "$TOOLS/make_recording" '<u>.data'
@@ -141,6 +141,20 @@ browse() {
 		(.tip[1] | endswith($name))' --arg name "$shown"
 	assert_json seen.json '.objects == ["<b>\"app", "<img src=x>\\x0a"] and
 		(.subtitle | startswith("<u>.data")) and (.notes | contains("--comm <i>"))'
+}
+
+@test "long C++ names lose their template arguments, but are still found by them" {
+	need cc objdump
+	local name='std::vector<std::pair<unsigned long, std::basic_string<char> > >::operator<<'
+	local at
+	library app "$name"
+	at=$((0x100000 + $(library_text_offset app)))
+	make_page "arch $(uname -m)" "mmap 1 0x100000 0x10000 0 $PWD/app" "sample 1 $((at + 9))/$at/COND"
+	browse <<-'EOF'
+		filter("#functions", "unsigned long");
+		return {shown: column("#functions", "Function"), title: all("#functions .name")[0].title};
+	EOF
+	assert_json seen.json '.shown == ["std::vector<\u2026>::operator<<"] and .title == $name' --arg name "$name"
 }
 
 @test "kernel addresses keep every digit, and an empty choice says so" {

@@ -35,8 +35,38 @@ function visible(text) {
 		character => Array.from(new TextEncoder().encode(character), escape).join(""));
 }
 
-// Isolated, so that right-to-left letters do not reorder their neighbours.
-const nameNode = text => html("bdi", {}, visible(text));
+// Keeps the end, by which names and addresses are told apart.
+function abridge(text, length) {
+	const characters = [...text];
+
+	return characters.length <= length ? text : "\u2026" + characters.slice(1 - length).join("");
+}
+
+// A long C++ or Rust name loses its template arguments. One that starts with '<' keeps that part.
+function briefName(name) {
+	const kept = name.startsWith("<") ? 1 : 0;
+	let brief = "", depth = 0;
+
+	if (name.length <= 48 || !name.includes("::"))
+		return abridge(name, 160);
+	for (const [token] of name.matchAll(/operator[-<=>]+|->|[^]/g)) {
+		if (token === ">" && depth > 0)
+			depth--;
+		if (depth <= kept)
+			brief += token;
+		if (token === "<" && ++depth === kept + 1)
+			brief += "\u2026";
+	}
+	return abridge(brief, 160);
+}
+
+// Isolated, so that right-to-left letters do not reorder their neighbours. It wraps after "::".
+function nameNode(text) {
+	const pieces = visible(text).split(/(?<=::)/);
+
+	return html("bdi", {}, ...pieces.length > 1 ? pieces.map(piece => html("span", {}, piece)) : pieces);
+}
+
 const baseName = path => path.slice(path.lastIndexOf("/") + 1);
 const grouped = count => count.toLocaleString("en-US");
 const counted = (count, one, many = one + "s") => `${grouped(count)} ${count === 1 ? one : many}`;
@@ -77,7 +107,7 @@ function keepDrawn(container, draw) {
 	let width;
 	const redraw = () => {
 		width = container.clientWidth;
-		container.replaceChildren(draw(width));
+		container.replaceChildren(draw(Math.max(width, 240)));
 	};
 
 	redraw();

@@ -6,26 +6,30 @@ const HEAT_LEVELS = 6;
 const CELL_PIXELS = 7;     // at least
 const LONGEST_GAP = 12;    // in cells; more code without a branch is folded away
 const FOLD_SLOTS = 2;
+const MOST_FOLDS = 4;      // with more, distances would say little
 const ZOOM_FACTOR = 5;
 const LABEL_PIXELS = 14;
 
 const compareValues = (a, b) => (a > b) - (a < b);
 
-// Lays sorted addresses out in cells of 2^bits bytes. Null if that takes more than `limit` slots.
+// Lays sorted addresses out in cells of 2^bits bytes. Null if that takes more than `limit` slots,
+// or too many folds.
 function layOutAxis(addresses, bits, limit) {
-	const axis = {cells: [], slots: new Map(), shift: BigInt(bits)};
+	const axis = {cells: [], slots: new Map(), shift: BigInt(bits), folds: 0};
 
 	for (const address of addresses) {
 		const cell = address >> axis.shift;
 		const last = axis.cells.at(-1) ?? cell - 1n;
 
-		if (cell - last > LONGEST_GAP + 1)
+		if (cell - last > LONGEST_GAP + 1) {
 			axis.cells.push(...Array(FOLD_SLOTS).fill(null), cell);
-		else
+			axis.folds++;
+		} else {
 			for (let next = last + 1n; next <= cell; next++)
 				axis.cells.push(next);
+		}
 		axis.slots.set(cell, axis.cells.length - 1);
-		if (axis.cells.length > limit)
+		if (axis.cells.length > limit || axis.folds > MOST_FOLDS)
 			return null;
 	}
 	return axis;
@@ -89,12 +93,6 @@ function axisTicks(axis, spacing, digits) {
 			ticks.push([slot, abridge(hex(cell << axis.shift), digits)]);
 	});
 	return ticks;
-}
-
-function abridge(text, length) {
-	const characters = [...text];
-
-	return characters.length <= length ? text : "\u2026" + characters.slice(1 - length).join("");
 }
 
 // The busiest functions, each at its hottest edge's row, as far as there is room for their names.
@@ -193,7 +191,7 @@ class HeatMap {
 			...names.flatMap(({name, count, y}) => [
 				svgLine(right, y, right + 6, y, "axis"),
 				svgText(right + 46, y + 4, "end", percent(count / this.branches)),
-				svgText(right + 54, y + 4, "start", abridge(visible(name), nameLength), "code")]),
+				svgText(right + 54, y + 4, "start", abridge(visible(briefName(name)), nameLength), "code")]),
 		];
 	}
 
@@ -251,7 +249,7 @@ class HeatMap {
 	}
 
 	describe({count, hottest}) {
-		const place = (address, symbol) => nameNode(`${hex(address)} ${symbol ?? ""}`.trimEnd());
+		const place = (address, symbol) => nameNode(`${hex(address)} ${briefName(symbol ?? "")}`.trimEnd());
 
 		return [
 			html("b", {}, `${counted(count, "branch", "branches")} (${percent(count / this.branches)})`),
@@ -262,7 +260,7 @@ class HeatMap {
 	}
 
 	showLegend({rows, columns, bits}, steps) {
-		const folded = [rows, columns].some(axis => axis.cells.includes(null));
+		const folded = rows.folds + columns.folds > 0;
 
 		find(".legend", this.section).replaceChildren(
 			html("span", {}, `Branches in a cell of ${powerOfTwo(bits)} \u00d7 ${powerOfTwo(bits)} bytes:`),

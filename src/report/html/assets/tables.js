@@ -19,10 +19,22 @@ function shareColumn(rows) {
 }
 
 function nameColumn(heading, value, detail = value) {
-	const cell = row => value(row) === null ? html("td") :
-		html("td", {class: "name", title: visible(detail(row))}, nameNode(value(row)));
+	const cell = row =>
+		html("td", {class: "name", title: visible(detail(row))}, nameNode(briefName(value(row))));
 
 	return {heading, value, cell};
+}
+
+function fileColumn(heading, path) {
+	const value = row => path(row) && baseName(path(row));
+	const cell = row => value(row) === null ? html("td") :
+		html("td", {class: "name file", title: visible(path(row))}, nameNode(abridge(value(row), 26)));
+
+	return {heading, value, cell};
+}
+
+function wordColumn(heading, value) {
+	return {heading, value, cell: row => html("td", {class: "code"}, value(row) ?? "")};
 }
 
 const costColumns = [
@@ -44,7 +56,7 @@ function functionColumns(rows) {
 		numberColumn("Branches", row => row.branches),
 		shareColumn(rows),
 		nameColumn("Function", row => row.symbol ?? `${baseName(row.object)} [no symbol]`),
-		nameColumn("Object", row => baseName(row.object), row => row.object),
+		fileColumn("Object", row => row.object),
 		numberColumn("CROSS_4K", row => row.cross_4k),
 		numberColumn("CROSS_2M", row => row.cross_2m),
 		typed("Fwd", row => row.cond_fwd),
@@ -83,18 +95,16 @@ function crossingOf({count, cross_4k, cross_2m}) {
 }
 
 function edgeColumns(rows) {
-	const line = (edge, shorten) => edge.from_file && `${shorten(edge.from_file)}:${edge.from_line}`;
-
 	return [
 		numberColumn("Count", edge => edge.count),
 		shareColumn(rows),
 		placeColumn("Source", "from"),
 		placeColumn("Target", "to"),
-		nameColumn("Type", directedType),
-		nameColumn("Crosses", crossingOf),
+		wordColumn("Type", directedType),
+		wordColumn("Crosses", crossingOf),
 		numberColumn("Taken", edge => edge.taken_ratio, percent),
 		...costColumns,
-		nameColumn("Source line", edge => line(edge, baseName) || null, edge => line(edge, String)),
+		fileColumn("Source line", edge => edge.from_file ? `${edge.from_file}:${edge.from_line}` : null),
 	];
 }
 
