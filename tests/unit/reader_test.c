@@ -430,6 +430,24 @@ TEST(events_are_limited)
 	expect_refusal(&out, "more than 8,192 events");
 }
 
+/* A lie can turn any bytes into an event, so what the records hold is not looked at. */
+static void expect_an_end_or_a_reason(const struct buffer *bytes)
+{
+	const int fd = recording_file_of(bytes->bytes, bytes->size);
+	struct error err = {0};
+	struct perfdata_reader *reader = perfdata_reader_open(fd, &err);
+	struct perfdata_record record;
+	size_t total = 0;
+
+	while (reader && perfdata_reader_next(reader, &record, &err) && record.header)
+		total += record.header->size;
+	assert_in_range(total, 0, bytes->size);
+	assert_true(reader || err.cause[0] != '\0');
+	assert_int_equal(err.code, 0); /* not ENOMEM, nor a read that the system refused */
+	perfdata_reader_free(reader);
+	close(fd);
+}
+
 TEST(no_size_in_a_file_header_is_believed)
 {
 	static const uint64_t lies[] = {0, 1, UINT32_MAX, INT64_MAX, UINT64_MAX - 7};
@@ -459,12 +477,7 @@ TEST(no_size_in_a_file_header_is_believed)
 		memcpy(saved, bytes.bytes + at, sizeof(saved));
 		for (size_t i = 0; i < COUNT_OF(lies); i++) {
 			memcpy(bytes.bytes + at, &lies[i], sizeof(lies[i]));
-
-			struct outcome outcome = read_bytes(&bytes, bytes.size);
-			assert_true(outcome.ok ||
-			            (outcome.err.cause[0] != '\0' && outcome.err.code == 0));
-			assert_in_range(outcome.samples.count, 0, 20);
-			array_free(&outcome.samples);
+			expect_an_end_or_a_reason(&bytes);
 		}
 		memcpy(bytes.bytes + at, saved, sizeof(saved));
 	}
