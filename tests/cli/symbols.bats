@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-only
 # Finding files, addresses, symbols and lines, against the real loader and binutils.
+# shellcheck disable=SC2030,SC2031 # each test sets its own variables
 
 load common
 

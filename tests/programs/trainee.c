@@ -39,7 +39,7 @@ __attribute__((noinline)) static unsigned long sort_bytes(unsigned long value)
 	return value;
 }
 
-unsigned long train(unsigned long rounds)
+__attribute__((noinline)) unsigned long train(unsigned long rounds)
 {
 	unsigned long sum = 0;
 

@@ -13,15 +13,17 @@ enum {
 	NEWEST_LLVM = 40,
 };
 
-/* %p is the profile, %b the executable, and %n its last name, from which results take theirs. */
+/*
+ * %p is the profile, %b the executable, and %n its last name, from which results take theirs. %r is
+ * the option that BOLT refuses without relocations.
+ */
 static const struct step {
 	const char *tool;
 	const char *arguments;
 } steps[][2] = {
 	[EXPORT_BOLT] = {{"perf2bolt", "--pa -p %p -o %n.fdata %b"},
-                         {"llvm-bolt",
-                          "%b -o %n.bolt -data %n.fdata -reorder-blocks=ext-tsp "
-                          "-reorder-functions=cdsort -split-functions -split-all-cold"}},
+                         {"llvm-bolt", "%b -o %n.bolt -data %n.fdata -reorder-blocks=ext-tsp%r "
+                                       "-split-functions -split-all-cold"}},
 	[EXPORT_LLVM] = {{"llvm-profgen",
                           "--binary=%b --unsymbolized-profile=%p --use-offset=0 -o %n.prof"},
                          {NULL, "compile again with -fprofile-sample-use=%n.prof"}},
@@ -31,6 +33,11 @@ static const struct step {
 	[EXPORT_FOLDED] = {{"flamegraph.pl", "%p >flame.svg"}},
 };
 
+static bool has_relocations(const struct object *binary)
+{
+	return object_has_section(binary, ".rela.text");
+}
+
 void advice_check_binary(enum export_format format, const struct object *binary, notice_fn *warn)
 {
 	const char *path = object_path(binary);
@@ -38,7 +45,7 @@ void advice_check_binary(enum export_format format, const struct object *binary,
 	if (format == EXPORT_BOLT) {
 		if (!object_has_section(binary, ".symtab"))
 			warn("%s is stripped, and BOLT needs its symbols", path);
-		else if (!object_has_section(binary, ".rela.text"))
+		else if (!has_relocations(binary))
 			warn("%s was linked without -Wl,--emit-relocs, so BOLT cannot reorder its "
 			     "functions",
 			     path);
@@ -71,15 +78,18 @@ static bool is_on_path(const char *tool)
 	return false;
 }
 
-/* Debian installs LLVM's tools as NAME-VERSION. */
+/*
+ * Debian puts LLVM's tools on the path only as NAME-VERSION, and under such a name perf2bolt does
+ * another job. So they are named where they lie.
+ */
 static void append_tool(struct buffer *line, const char *tool)
 {
-	char versioned[NAME_MAX];
+	char path[NAME_MAX];
 
 	for (int version = is_on_path(tool) ? 0 : NEWEST_LLVM; version >= OLDEST_LLVM; version--) {
-		snprintf(versioned, sizeof(versioned), "%s-%d", tool, version);
-		if (is_on_path(versioned)) {
-			tool = versioned;
+		snprintf(path, sizeof(path), "/usr/lib/llvm-%d/bin/%s", version, tool);
+		if (access(path, X_OK) == 0) {
+			tool = path;
 			break;
 		}
 	}
@@ -103,19 +113,23 @@ static void append_path(struct buffer *line, const char *path)
 }
 
 static void append_arguments(struct buffer *line, const char *pattern, const char *profile,
-                             const char *binary)
+                             const struct object *binary)
 {
 	for (; *pattern; pattern++) {
 		if (*pattern != '%')
 			buffer_printf(line, "%c", *pattern);
 		else if (*++pattern == 'p')
 			append_path(line, profile);
-		else
-			append_path(line, *pattern == 'b' ? binary : text_base_name(binary));
+		else if (*pattern == 'b')
+			append_path(line, object_path(binary));
+		else if (*pattern == 'n')
+			append_path(line, text_base_name(object_path(binary)));
+		else if (has_relocations(binary))
+			buffer_printf(line, " -reorder-functions=cdsort");
 	}
 }
 
-void advice_tell_next(enum export_format format, const char *profile, const char *binary,
+void advice_tell_next(enum export_format format, const char *profile, const struct object *binary,
                       notice_fn *tell)
 {
 	for (size_t i = 0; i < COUNT_OF(steps[format]) && steps[format][i].arguments; i++) {

@@ -9,7 +9,7 @@
 void advice_check_binary(enum export_format format, const struct object *binary, notice_fn *warn);
 
 /* Tells the commands to run next, ready for a shell. `binary` is NULL for folded stacks. */
-void advice_tell_next(enum export_format format, const char *profile, const char *binary,
+void advice_tell_next(enum export_format format, const char *profile, const struct object *binary,
                       notice_fn *tell);
 
 #endif

@@ -107,7 +107,7 @@ static const struct argp export_argp = {
 	.children = (const struct argp_child[]){{.argp = &input_argp}, {0}},
 	.args_doc = "--format FORMAT [FILE]...",
 	.doc = "Write a profile for an optimiser or a flame graph, and tell the command to run "
-               "next.\v"
+	       "next.\v"
 	       "Examples:\n"
 	       "  brrec export --format bolt --binary app -o app.pa\n"
 	       "  brrec export --format llvm --binary libapp.so -o libapp.raw host*.data\n"
@@ -184,7 +184,7 @@ static bool write_counts(struct job *job, const struct subject *subject, const c
 	cli_notice("exported %s branch%s of %s, from %s sample%s",
 	           number_grouped(subject->branches).text, subject->branches == 1 ? "" : "es",
 	           binary, number_grouped(subject->stacks).text, number_plural(subject->stacks));
-	advice_tell_next(format, destination, binary, cli_notice);
+	advice_tell_next(format, destination, subject->object, cli_notice);
 	return true;
 }
 
