@@ -157,7 +157,7 @@ build_layouts() {
 	synthesize new.data "event branches any" "$MAP" "repeat 9 sample 1 $STRAIGHT"
 	diff_json old.data new.data
 	assert_contains "$(<stderr)" "differ in sampling event (old cycles, new branches)"
-	assert_contains "$(<stderr)" "the new recording has 9 separate stacks"
+	assert_contains "$(<stderr)" "at least 10 stacks, and the new recording has 9"
 	assert_json diff.json '[.. | .verdict? | values] == []'
 }
 

@@ -122,6 +122,35 @@ TEST(the_risk_holds_for_rare_functions_and_unequal_recordings)
 	}
 }
 
+TEST(stacks_cut_from_one_stretch_of_trace_are_one_cluster)
+{
+	struct error err;
+	struct object_set *objects = object_set_new(NULL, &err);
+	require_ok(objects, &err);
+
+	struct profile_edge edge = {.from = {object_set_at(objects, 0), 0x20}};
+	const struct profile profile = {.edges = {.items = &edge, .count = 1}};
+	const struct stream_recording recording = {.options = &(struct input_options){0}};
+	struct stream_sample sample = {
+		.data = {.branches = &(struct branch_entry){0x20, 0x10, 0}, .branch_count = 1},
+		.recording = &recording,
+	};
+	struct diff_sums sums;
+
+	diff_sums_init(&sums);
+	for (int i = 0; i < 12; i++) {
+		sample.resumed_at = i % 4 == 0 ? 0 : 0x10;
+		require_ok(diff_sums_visit(&sums, &profile, &sample, &(struct profile_branch){0}, 1,
+		                           &err),
+		           &err);
+	}
+	diff_sums_finish(&sums);
+	assert_int_equal(sums.shares[MEASURE_ALL].clusters, 3);
+	assert_int_equal(sums.shares[MEASURE_ALL].whole, 12);
+	diff_sums_free(&sums);
+	object_set_free(objects);
+}
+
 /* ---- Whole recordings */
 
 struct behaviour {
@@ -280,6 +309,7 @@ int main(void)
 		cmocka_unit_test(noise_matches_a_worked_example),
 		cmocka_unit_test(too_few_clusters_give_no_verdict),
 		cmocka_unit_test(the_risk_holds_for_rare_functions_and_unequal_recordings),
+		cmocka_unit_test(stacks_cut_from_one_stretch_of_trace_are_one_cluster),
 		cmocka_unit_test(recordings_of_one_behaviour_are_almost_never_flagged),
 		cmocka_unit_test(a_change_of_direction_is_flagged),
 		cmocka_unit_test(longer_runs_show_per_kib_though_no_share_moves),

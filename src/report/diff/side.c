@@ -107,12 +107,12 @@ static void check_size(struct diff_caveats *caveats, const struct diff_side *sid
 	const uint64_t clusters = side->sums.shares[MEASURE_ALL].clusters;
 
 	if (clusters < RATIO_MIN_CLUSTERS)
-		add_caveat(
-			caveats,
-			"the %s recording has %s separate stack%s, and telling change from noise "
-			"takes at least %d; record for longer",
-			age, number_grouped(clusters).text, number_plural(clusters),
-			RATIO_MIN_CLUSTERS);
+		add_caveat(caveats,
+		           "telling change from noise takes at least %d %s, and the %s recording "
+		           "has %s",
+		           RATIO_MIN_CLUSTERS,
+		           side->profile.facts.has_trace ? "separate stretches of trace" : "stacks",
+		           age, number_grouped(clusters).text);
 }
 
 void diff_find_caveats(const struct diff_side *before, const struct diff_side *after,
