@@ -66,7 +66,7 @@ bool window_reserve(struct window *window, size_t room)
 {
 	const size_t size = window_size(window);
 
-	if (window->block && window->block->capacity - window->end >= room)
+	if (window->block && !window->sealed && window->block->capacity - window->end >= room)
 		return true;
 
 	/* Doubling keeps a long payload from being copied again and again. */

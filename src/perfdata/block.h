@@ -27,6 +27,7 @@ struct window {
 	struct perfdata_block *block;
 	size_t start;
 	size_t end;
+	bool sealed; /* what follows `end` in the block is not its own */
 };
 
 static inline size_t window_size(const struct window *window)

@@ -70,6 +70,17 @@ bool inflater_step(struct inflater *inflater, const char **fault, struct error *
 	       perfdata_too_large(err, "in one compressed record", PERFDATA_MAX_INFLATED);
 }
 
+void inflater_adopt(struct inflater *inflater, struct window *contents)
+{
+	if (!inflater->busy || inflater->in_frame || window_size(&inflater->output) > 0) {
+		window_free(contents);
+		return;
+	}
+	window_free(&inflater->output);
+	inflater->output = *contents;
+	inflater->busy = false;
+}
+
 bool inflater_is_unfinished(const struct inflater *inflater)
 {
 	return (inflater->in_frame && inflater->frame_has_size) ||

@@ -35,6 +35,12 @@ bool inflater_feed(struct inflater *inflater, const uint8_t *bytes, size_t size)
  */
 bool inflater_step(struct inflater *inflater, const char **fault, struct error *err);
 
+/*
+ * Takes over `contents`, which the last input was decoded to elsewhere, and is then no longer busy.
+ * If that input continues something, it just frees them.
+ */
+void inflater_adopt(struct inflater *inflater, struct window *contents);
+
 /* Whether a frame or a record has begun and not ended. */
 bool inflater_is_unfinished(const struct inflater *inflater);
 

@@ -217,7 +217,9 @@ static bool open_start(struct perfdata_reader *reader, struct error *err)
 static bool open_records(struct perfdata_reader *reader, struct error *err)
 {
 	reader->status.size = reader->source.size;
-	if (source_can_seek(&reader->source) && reader->source.size > WORTH_A_THREAD)
+	reader->scanner.may_use_threads =
+		source_can_seek(&reader->source) && reader->source.size > WORTH_A_THREAD;
+	if (reader->scanner.may_use_threads)
 		reader->ahead = read_ahead_start(&reader->scanner);
 	reader->has_first = true;
 	if (!read_record(reader, &reader->first, err))

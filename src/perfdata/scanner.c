@@ -167,6 +167,44 @@ static bool seek_stored_record(struct scanner *scanner, struct error *err)
 	return true;
 }
 
+static bool offer_to_pool(struct scanner *scanner, size_t *size)
+{
+	const struct window *window = &scanner->stored;
+	const size_t at = (size_t)(scanner->pooled_until - scanner->offset);
+	const uint8_t *record = window_bytes(window) + at;
+
+	if (at + HEADER_SIZE > window_size(window))
+		return false;
+
+	const struct perf_event_header header = framing_header(record, scanner->swapped);
+	*size = header.size;
+	if (!framing_is_ordinary(header) || framing_has_payload(header) ||
+	    at + *size > window_size(window))
+		return false;
+	return header.type != PERFDATA_RECORD_COMPRESSED ||
+	       frame_pool_add(scanner->pool, scanner->pooled_until, window->block,
+	                      record + HEADER_SIZE, *size - HEADER_SIZE);
+}
+
+/* Has other threads start on the compressed record at hand, and on the next few. */
+static bool decode_ahead(struct scanner *scanner, struct error *err)
+{
+	size_t size;
+
+	if (scanner->may_use_threads && !scanner->pool) {
+		scanner->pool = frame_pool_new();
+		scanner->may_use_threads = scanner->pool != NULL;
+	}
+	if (!scanner->pool)
+		return true;
+	if (!fill(scanner, READ_SIZE, err))
+		return false;
+	scanner->pooled_until = MAX(scanner->pooled_until, scanner->offset);
+	while (offer_to_pool(scanner, &size))
+		scanner->pooled_until += size;
+	return true;
+}
+
 /* Feeds a compressed record, of which `size` bytes are there, to the inflater. */
 static void open_compressed(struct scanner *scanner, struct perf_event_header header, size_t size,
                             struct scanned *item)
@@ -199,6 +237,10 @@ static void open_compressed(struct scanner *scanner, struct perf_event_header he
 		scanner->inflated_astray = true;
 	scanner->inflating_offset = scanner->offset;
 	scanner->inflating_size = size;
+
+	struct window decoded;
+	if (scanner->pool && frame_pool_take(scanner->pool, scanner->offset, &decoded))
+		inflater_adopt(&scanner->inflater, &decoded);
 }
 
 /* Under `2>&1`, perf's closing message lands at the end of its stream. */
@@ -276,6 +318,8 @@ static bool take_stored(struct scanner *scanner, struct scanned *item, struct er
 	if (size > window_size(window))
 		return take_overlong(scanner, header, item);
 	if (framing_is_compressed(header)) {
+		if (!decode_ahead(scanner, err))
+			return false;
 		open_compressed(scanner, header, size, item);
 		return true;
 	}
@@ -318,6 +362,7 @@ bool scanner_next(struct scanner *scanner, struct scanned *item, struct error *e
 
 void scanner_free(struct scanner *scanner)
 {
+	frame_pool_free(scanner->pool);
 	window_free(&scanner->stored);
 	window_free(&scanner->aligned);
 	inflater_free(&scanner->inflater);

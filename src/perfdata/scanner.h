@@ -6,6 +6,7 @@
 #ifndef BRREC_PERFDATA_SCANNER_H
 #define BRREC_PERFDATA_SCANNER_H
 
+#include "perfdata/frame_pool.h"
 #include "perfdata/inflater.h"
 #include "perfdata/source.h"
 
@@ -24,18 +25,21 @@ extern const char scanner_cut_fault[];
 
 #define SCANNER_UNTIL_END UINT64_MAX
 
-/* Fill in the first four, and zero the rest. */
+/* Fill in the first five, and zero the rest. */
 struct scanner {
 	struct source *source;
 	bool swapped;
 	uint64_t offset; /* of the next stored record, which is where the source stands at first */
 	uint64_t unread; /* how much more to take from the source, or SCANNER_UNTIL_END */
+	bool may_use_threads; /* the source is a file, so reading further on costs no waiting */
 
 	struct window stored;
 	struct window aligned; /* copies of misaligned records */
 	struct inflater inflater;
 	uint64_t inflating_offset; /* of the last compressed record */
 	size_t inflating_size;     /* of that, while it is still in `stored` */
+	struct frame_pool *pool;   /* made when the first frame is met */
+	uint64_t pooled_until;     /* the offset of the first record that it was not offered */
 	bool source_ended;
 	bool stored_astray; /* damage came before, so the next record must be sought */
 	bool inflated_astray;

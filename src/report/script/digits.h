@@ -14,32 +14,26 @@ enum {
 	DIGITS_ROOM = 20
 };
 
-/* Eight hexadecimal digits at once: each nibble is spread to a byte, and made a character. */
-static inline void digits_put_eight(char *out, uint32_t value)
-{
-	const uint64_t ones = UINT64_C(0x0101010101010101);
-	uint64_t bytes = value;
+/* The compiler turns these into whatever vector instructions the machine has. */
+typedef int8_t digits_bytes __attribute__((vector_size(16)));
+typedef uint64_t digits_words __attribute__((vector_size(16)));
 
-	bytes = (bytes | bytes << 16) & UINT64_C(0x0000ffff0000ffff);
-	bytes = (bytes | bytes << 8) & UINT64_C(0x00ff00ff00ff00ff);
-	bytes = (bytes | bytes << 4) & 0xf * ones;
-
-	const uint64_t letters = ((bytes + 6 * ones) >> 4) & ones;
-	bytes = htobe64(bytes + '0' * ones + letters * ('a' - '0' - 10));
-	memcpy(out, &bytes, sizeof(bytes));
-}
-
-/* As "0x%lx". */
+/* As "0x%lx". All sixteen digits are made at once, and with no branch to mispredict. */
 static inline char *digits_hex(char *out, uint64_t value)
 {
 	const unsigned unused = (unsigned)__builtin_clzll(value | 1) / 4;
-	const uint64_t aligned = value << (4 * unused);
+	const digits_words word = {htobe64(value << (4 * unused))};
+	const digits_bytes high = (digits_bytes)(word >> 4) & 0xf;
+	const digits_bytes low = (digits_bytes)word & 0xf;
+	const digits_bytes nibbles = {high[0], low[0], high[1], low[1], high[2], low[2],
+	                              high[3], low[3], high[4], low[4], high[5], low[5],
+	                              high[6], low[6], high[7], low[7]};
+	const digits_bytes digits = nibbles + '0' + ((nibbles > 9) & ('a' - '0' - 10));
 
 	out[0] = '0';
 	out[1] = 'x';
-	digits_put_eight(out + 2, (uint32_t)(aligned >> 32));
-	digits_put_eight(out + 10, (uint32_t)aligned);
-	return out + 18 - unused;
+	memcpy(out + 2, &digits, sizeof(digits));
+	return out + 2 + sizeof(digits) - unused;
 }
 
 static inline char *digits_decimal(char *out, uint64_t value)

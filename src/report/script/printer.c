@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "report/script/printer.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/macros.h"
 
 enum {
-	CACHE_BITS = 14,
+	CACHE_BITS = 15,
 	WIDEST_ALIGNED_NAME = 48, /* a longer event name does not push the others along */
 };
 
@@ -21,6 +22,17 @@ struct known_branch {
 	struct script_branch branch;
 };
 
+static void name_types(struct printer *printer, enum arch arch)
+{
+	for (enum branch_type type = 0; type < BRANCH_TYPE_COUNT; type++) {
+		struct script_word *word = &printer->type_names[type];
+
+		snprintf(word->text, sizeof(word->text), "/%s ",
+		         type != BRANCH_UNKNOWN ? branch_type_name(type, arch) : "");
+		word->length = (uint8_t)strlen(word->text);
+	}
+}
+
 bool printer_prepare(struct printer *printer, const struct stream_sample *sample, struct error *err)
 {
 	if (printer->recording)
@@ -31,6 +43,7 @@ bool printer_prepare(struct printer *printer, const struct stream_sample *sample
 		return error_no_memory(err);
 	printer->recording = sample->recording;
 	printer->filters = stream_filters_branches(sample->recording);
+	name_types(printer, sample->recording->facts.arch);
 	printer->event_width = 0;
 	array_for_each(event, &sample->recording->facts.events)
 		if (strlen(event->name) <= WIDEST_ALIGNED_NAME)
@@ -45,14 +58,27 @@ void printer_end_recording(struct printer *printer)
 	printer->recording = NULL;
 }
 
+size_t printer_plain_length(const char *text)
+{
+	size_t length = 0;
+
+	while (text[length] >= ' ' && text[length] <= '~')
+		length++;
+	return text[length] == '\0' ? length : 0;
+}
+
 static struct script_place place_of(struct location location, bool with_symbol)
 {
 	const struct symbol *symbol =
 		with_symbol ? object_symbol(location.object, location.address) : NULL;
+	struct script_place place = {.object = object_name(location.object)};
 
-	return (struct script_place){.object = object_name(location.object),
-	                             .symbol = symbol ? symbol_name(symbol) : NULL,
-	                             .offset = symbol ? location.address - symbol->start : 0};
+	if (symbol) {
+		place.symbol = symbol_name(symbol);
+		place.offset = location.address - symbol->start;
+		place.plain_length = printer_plain_length(place.symbol);
+	}
+	return place;
 }
 
 const struct script_branch *printer_branch(struct printer *printer,

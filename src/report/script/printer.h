@@ -10,8 +10,9 @@
 /* An address in words. */
 struct script_place {
 	const char *object;
-	const char *symbol; /* NULL if unknown */
-	uint64_t offset;    /* in the symbol */
+	const char *symbol;  /* NULL if unknown */
+	uint64_t offset;     /* in the symbol */
+	size_t plain_length; /* of the symbol if it is all printable ASCII; else 0 */
 };
 
 struct script_branch {
@@ -19,6 +20,12 @@ struct script_branch {
 	struct script_place to;
 	enum branch_type type;
 	bool chosen;
+};
+
+/* Short text that is copied whole, which is quicker than finding its end. */
+struct script_word {
+	char text[23];
+	uint8_t length;
 };
 
 /* Set `fields` and zero the rest. */
@@ -30,6 +37,7 @@ struct printer {
 	const struct stream_recording *recording;
 	bool filters;
 	int event_width;
+	struct script_word type_names[BRANCH_TYPE_COUNT]; /* as perf ends an entry: "/COND " */
 	struct tracepoint_formats formats;
 };
 
@@ -43,6 +51,9 @@ const struct script_branch *printer_branch(struct printer *printer,
                                            const struct stream_sample *sample,
                                            const struct branch_entry *entry);
 struct script_place printer_ip(const struct printer *printer, const struct stream_sample *sample);
+
+/* The length of `text` if it is all printable ASCII; else 0. */
+size_t printer_plain_length(const char *text);
 
 /* Without a filter every entry is shown, even an empty one, as perf shows it. */
 static inline bool printer_shows(struct printer *printer, const struct stream_sample *sample,

@@ -27,11 +27,9 @@ static void put(struct buffer *out, const char *text)
 
 static void put_name(struct buffer *out, const char *name)
 {
-	size_t length = 0;
+	const size_t length = printer_plain_length(name);
 
-	while (name[length] >= ' ' && name[length] <= '~')
-		length++;
-	if (name[length] == '\0')
+	if (length > 0)
 		buffer_append(out, name, length);
 	else
 		text_escape(out, name);
@@ -60,7 +58,10 @@ static void put_symbol(struct buffer *out, const struct script_place *place, boo
 {
 	char offset[1 + DIGITS_ROOM] = "+";
 
-	put_name(out, place->symbol ? place->symbol : "[unknown]");
+	if (place->plain_length > 0)
+		buffer_append(out, place->symbol, place->plain_length);
+	else
+		put_name(out, place->symbol ? place->symbol : "[unknown]");
 	if (place->symbol && with_offset)
 		buffer_append(out, offset,
 		              (size_t)(digits_hex(offset + 1, place->offset) - offset));
@@ -148,37 +149,39 @@ static void put_ip(struct printer *printer, const struct stream_sample *sample)
 	}
 }
 
-static inline char *write_flags(char *out, uint64_t flags, enum arch arch)
+static inline char *write_flags(char *out, const struct printer *printer, uint64_t flags)
 {
-	const enum branch_type type = branch_flags_type(flags);
+	/* By the four lowest flags. An entry with cycles writes them over the 0. */
+	static const char marks[16][8] = {
+		"/-/-/-/0", "/M/-/-/0", "/P/-/-/0", "/P/-/-/0", "/-/X/-/0", "/M/X/-/0",
+		"/P/X/-/0", "/P/X/-/0", "/-/-/A/0", "/M/-/A/0", "/P/-/A/0", "/P/-/A/0",
+		"/-/X/A/0", "/M/X/A/0", "/P/X/A/0", "/P/X/A/0",
+	};
+	const struct script_word *type = &printer->type_names[branch_flags_type(flags)];
+	const uint16_t cycles = branch_flags_cycles(flags);
 
-	out[0] = out[2] = out[4] = out[6] = '/';
-	out[1] = "-MPP"[flags & (BRANCH_FLAG_MISPREDICTED | BRANCH_FLAG_PREDICTED)];
-	out[3] = flags & BRANCH_FLAG_IN_TX ? 'X' : '-';
-	out[5] = flags & BRANCH_FLAG_ABORT ? 'A' : '-';
-	out = digits_decimal(out + 7, branch_flags_cycles(flags));
-	*out++ = '/';
-	if (type != BRANCH_UNKNOWN)
-		out = stpcpy(out, branch_type_name(type, arch));
-	*out = ' ';
-	return out + 1;
+	memcpy(out, marks[flags % COUNT_OF(marks)], sizeof(*marks));
+	out = cycles == 0 ? out + sizeof(*marks) : digits_decimal(out + sizeof(*marks) - 1, cycles);
+	memcpy(out, type, sizeof(*type));
+	return out + type->length;
 }
 
 static void put_plain_stack(struct printer *printer, const struct stream_sample *sample)
 {
-	const enum arch arch = sample->recording->facts.arch;
-	const struct branch_entry *entry = sample->data.branches;
+	const struct branch_entry *next = sample->data.branches;
 	char *out = buffer_extend(&printer->out, sample->data.branch_count * ENTRY_ROOM);
 
 	if (!out)
 		return;
-	for (size_t left = sample->data.branch_count; left > 0; left--, entry++) {
-		if (!printer_shows(printer, sample, entry))
+	for (size_t left = sample->data.branch_count; left > 0; left--, next++) {
+		const struct branch_entry entry = *next;
+
+		if (!printer_shows(printer, sample, next))
 			continue;
 		*out = ' ';
-		out = digits_hex(out + 1, entry->from);
+		out = digits_hex(out + 1, entry.from);
 		*out = '/';
-		out = write_flags(digits_hex(out + 1, entry->to), entry->flags, arch);
+		out = write_flags(digits_hex(out + 1, entry.to), printer, entry.flags);
 	}
 	keep(&printer->out, out);
 }
@@ -213,8 +216,7 @@ static void put_named_stack(struct printer *printer, const struct stream_sample 
 
 		char *out = buffer_extend(&printer->out, ENTRY_ROOM);
 		if (out)
-			keep(&printer->out,
-			     write_flags(out, entry->flags, sample->recording->facts.arch));
+			keep(&printer->out, write_flags(out, printer, entry->flags));
 	}
 }
 
