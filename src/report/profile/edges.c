@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "report/profile/edges.h"
 
+#include "base/macros.h"
 #include "report/input/branch.h"
 
 /* A note in the tally is the index of an edge, or one of these. */
@@ -10,6 +11,10 @@
 
 #define CYCLES_MASK ((uint64_t)UINT16_MAX << BRANCH_CYCLES_SHIFT)
 #define KEPT_FLAGS (((UINT64_C(1) << TALLY_CONTEXT_SHIFT) - 1) & ~CYCLES_MASK)
+
+enum {
+	BATCH = 256
+};
 
 struct edge_key {
 	struct object *from_object;
@@ -99,7 +104,8 @@ static bool find_edge(struct edge_counter *counter, const struct stream_branch *
 	if (!known)
 		return false;
 	*index = (uint32_t)(known - (const struct edge_key *)table_at(&counter->known, 0));
-	return !added || array_push(&counter->profile->edges, edge);
+	return !added || (array_push(&counter->profile->edges, edge) &&
+	                  array_push(&counter->types, (uint8_t)edge.type));
 }
 
 /* The slow path, taken once for each distinct entry. NULL when memory runs out. */
@@ -123,69 +129,83 @@ __attribute__((noinline)) static struct tally_slot *learn(struct edge_counter *c
 	return tally_insert(&counter->tally, key_of(entry, context), note);
 }
 
-/* Counts the entries from `entry` on, where a report spends most of its time. */
-static bool count_entries(struct edge_counter *counter, const struct stream_sample *sample,
-                          const struct branch_entry *entry, uint64_t context)
+/* The listing has room. */
+static inline void list_entry(struct edge_counter *counter, const struct stream_sample *sample,
+                              const struct branch_entry *entry, uint32_t note)
 {
-	const struct branch_entry *end = sample->data.branches + sample->data.branch_count;
-	struct tally_index index = counter->tally.index;
-
-	for (; entry < end; entry++) {
-		struct tally_slot *slot = tally_find(&index, key_of(entry, context));
-
-		if (__builtin_expect(slot->key.tag == 0, 0)) {
-			slot = learn(counter, sample, entry, context);
-			if (!slot)
-				return false;
-			index = counter->tally.index;
-		}
-		tally_add(slot, branch_flags_cycles(entry->flags));
-	}
-	return true;
-}
-
-/* Counts one entry, and lists it if it is a branch. The listing has room. */
-static bool list_entry(struct edge_counter *counter, const struct stream_sample *sample,
-                       const struct branch_entry *entry, uint64_t context)
-{
-	struct tally_slot *slot = tally_find(&counter->tally.index, key_of(entry, context));
-
-	if (slot->key.tag == 0)
-		slot = learn(counter, sample, entry, context);
-	if (!slot)
-		return false;
-	tally_add(slot, branch_flags_cycles(entry->flags));
-
-	const uint32_t note = tally_note(&counter->tally, slot);
 	if (note < NOTE_EXCLUDED)
 		counter->listing.items[counter->listing.count++] = (struct profile_branch){
 			.edge = note,
 			.entry = (uint32_t)(entry - sample->data.branches),
-			.type = (uint8_t)counter->profile->edges.items[note].type,
+			.type = counter->types.items[note],
 			.shape = (uint8_t)branch_shape_of(entry->from, entry->to),
 		};
+}
+
+/* Where a report spends most of its time. All slots are fetched first, so that the waits overlap.
+ */
+static inline __attribute__((always_inline)) bool
+count_batch(struct edge_counter *counter, const struct stream_sample *sample,
+            const struct branch_entry *entries, size_t count, uint64_t context, bool listed)
+{
+	struct tally_index index = counter->tally.index;
+	uint64_t tags[BATCH];
+	uint32_t hashes[BATCH];
+
+	for (size_t i = 0; i < count; i++) {
+		const struct tally_key key = key_of(&entries[i], context);
+
+		tags[i] = key.tag;
+		hashes[i] = tally_prepare(&index, key);
+	}
+	for (size_t i = 0; i < count; i++) {
+		const struct tally_key key = {entries[i].from, entries[i].to, tags[i]};
+		struct tally_slot *slot = tally_find_prepared(&index, key, hashes[i]);
+
+		if (__builtin_expect(slot->key.tag == 0, 0)) {
+			slot = learn(counter, sample, &entries[i], context);
+			if (!slot)
+				return false;
+			index = counter->tally.index;
+		}
+		tally_add(slot, branch_flags_cycles(entries[i].flags));
+		if (listed)
+			list_entry(counter, sample, &entries[i], tally_note(&counter->tally, slot));
+	}
 	return true;
+}
+
+static bool holds_branch(const struct branch_entry *entries, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!branch_entry_is_empty(&entries[i]) && !branch_entry_is_wrong_path(&entries[i]))
+			return true;
+	return false;
 }
 
 bool edge_counter_add(struct edge_counter *counter, const struct stream_sample *sample,
                       uint64_t context, bool listed)
 {
-	const struct branch_entry *entry = sample->data.branches;
+	const struct branch_entry *entries = sample->data.branches;
 	const size_t count = sample->data.branch_count;
 
+	/* Under a filter, only the listing tells whether anything of the stack is left. */
+	listed = listed || stream_filters_branches(sample->recording);
 	counter->listing.count = 0;
 	if (!array_reserve(&counter->listing, count))
 		return false;
 	tally_expect(&counter->tally, count);
-	counter->profile->entries += count;
+	for (size_t done = 0; done < count; done += BATCH) {
+		const size_t size = MIN(count - done, BATCH);
 
-	/* Even unasked, list up to the first branch: that tells whether the stack has any. */
-	for (; entry < sample->data.branches + count && (listed || counter->listing.count == 0);
-	     entry++)
-		if (!list_entry(counter, sample, entry, context))
+		if (listed ? !count_batch(counter, sample, entries + done, size, context, true)
+		           : !count_batch(counter, sample, entries + done, size, context, false))
 			return false;
-	counter->profile->stacks += counter->listing.count > 0;
-	return count_entries(counter, sample, entry, context);
+	}
+	counter->profile->entries += count;
+	counter->profile->stacks +=
+		listed ? counter->listing.count > 0 : holds_branch(entries, count);
+	return true;
 }
 
 void edge_counter_finish(struct edge_counter *counter)
@@ -203,5 +223,6 @@ void edge_counter_free(struct edge_counter *counter)
 {
 	tally_free(&counter->tally);
 	table_free(&counter->known);
+	array_free(&counter->types);
 	array_free(&counter->listing);
 }

@@ -23,18 +23,25 @@ static size_t slot_count(const struct tally *tally)
 	return tally->index.mask + 1;
 }
 
-/* Mapped, to be aligned and zeroed, and to go back to the system as soon as it is outgrown. */
+/* The slots are mapped, to be aligned, and to get huge pages where the system has any to give. */
 static bool allocate(struct tally *tally, size_t count)
 {
-	void *memory =
-		mmap(NULL, count * (sizeof(struct tally_slot) + sizeof(uint32_t)),
-	             PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+	const size_t size = count * sizeof(struct tally_slot);
+	uint32_t *notes = malloc(count * sizeof(*notes));
+	void *slots =
+		notes ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+		      : MAP_FAILED;
 
-	if (memory == MAP_FAILED)
+	if (slots == MAP_FAILED) {
+		free(notes);
 		return false;
-	tally->index.slots = memory;
+	}
+	(void)madvise(slots, size, MADV_HUGEPAGE);
+	/* A page that is read before it is written would fault twice. */
+	memset(slots, 0, size);
+	tally->index.slots = slots;
 	tally->index.mask = count - 1;
-	tally->notes = (uint32_t *)(void *)(tally->index.slots + count);
+	tally->notes = notes;
 	return true;
 }
 
@@ -49,9 +56,10 @@ bool tally_init(struct tally *tally, tally_drain_fn *drain, void *context)
 void tally_free(struct tally *tally)
 {
 	if (tally->index.slots)
-		(void)munmap(tally->index.slots,
-		             slot_count(tally) * (sizeof(struct tally_slot) + sizeof(uint32_t)));
+		(void)munmap(tally->index.slots, slot_count(tally) * sizeof(struct tally_slot));
+	free(tally->notes);
 	tally->index.slots = NULL;
+	tally->notes = NULL;
 }
 
 void tally_drain(struct tally *tally)

@@ -71,13 +71,22 @@ void tally_clear(struct tally *tally);
 /* Adds a key that is not there. It cannot fail, but may drain, and moves the other slots. */
 struct tally_slot *tally_insert(struct tally *tally, struct tally_key key, uint32_t note);
 
-/* The slot that holds `key`, or else the free one, with tag 0, where it belongs. */
-static inline struct tally_slot *tally_find(const struct tally_index *index, struct tally_key key)
+/* Hashes `key`, and starts to fetch its slot. The hash stays good whatever is inserted. */
+static inline uint32_t tally_prepare(const struct tally_index *index, struct tally_key key)
 {
 	const uint64_t mixed = key.from * index->factors[0] + key.to * index->factors[1] +
 	                       key.tag * index->factors[2];
+	const uint32_t hash = (uint32_t)(mixed >> 44);
 
-	for (size_t i = (size_t)(mixed >> 44);; i++) {
+	__builtin_prefetch(&index->slots[hash & index->mask], 1);
+	return hash;
+}
+
+/* The slot that holds `key`, or else the free one, with tag 0, where it belongs. */
+static inline struct tally_slot *tally_find_prepared(const struct tally_index *index,
+                                                     struct tally_key key, uint32_t hash)
+{
+	for (size_t i = hash;; i++) {
 		struct tally_slot *slot = &index->slots[i & index->mask];
 		const uint64_t difference = (slot->key.from ^ key.from) | (slot->key.to ^ key.to) |
 		                            (slot->key.tag ^ key.tag);
@@ -85,6 +94,11 @@ static inline struct tally_slot *tally_find(const struct tally_index *index, str
 		if (__builtin_expect(difference == 0, 1) || slot->key.tag == 0)
 			return slot;
 	}
+}
+
+static inline struct tally_slot *tally_find(const struct tally_index *index, struct tally_key key)
+{
+	return tally_find_prepared(index, key, tally_prepare(index, key));
 }
 
 static inline void tally_add(struct tally_slot *slot, uint16_t value)
