@@ -6,32 +6,31 @@ enum {
 	SHIFT_2M = 21,
 };
 
+/* These two do without branches of their own: theirs would be as hard to predict as the recording.
+ */
+
 unsigned branch_shape_of(uint64_t from, uint64_t to)
 {
-	if (from == 0 || to == 0)
-		return 0;
+	const unsigned known = (from != 0) & (to != 0);
+	const unsigned backward = to <= from;
+	const unsigned beyond_4k = (from ^ to) >> SHIFT_4K != 0;
+	const unsigned beyond_2m = (from ^ to) >> SHIFT_2M != 0;
 
-	const unsigned direction = to > from ? BRANCH_FORWARD : BRANCH_BACKWARD;
-	if ((from ^ to) >> SHIFT_2M)
-		return direction | BRANCH_CROSS_2M;
-	if ((from ^ to) >> SHIFT_4K)
-		return direction | BRANCH_CROSS_4K;
-	return direction;
+	return known * ((backward ^ 1) * BRANCH_FORWARD + backward * BRANCH_BACKWARD +
+	                (beyond_4k - beyond_2m) * BRANCH_CROSS_4K + beyond_2m * BRANCH_CROSS_2M);
 }
 
 void branch_type_stat_add(struct branch_type_stat *stat, enum branch_type type, unsigned shape,
                           uint64_t count)
 {
+	const uint64_t conditional = count * (type == BRANCH_COND);
+
 	stat->branches += count;
 	stat->types[type] += count;
-	if (type == BRANCH_COND && (shape & BRANCH_FORWARD))
-		stat->cond_fwd += count;
-	if (type == BRANCH_COND && (shape & BRANCH_BACKWARD))
-		stat->cond_bwd += count;
-	if (shape & BRANCH_CROSS_4K)
-		stat->cross_4k += count;
-	if (shape & BRANCH_CROSS_2M)
-		stat->cross_2m += count;
+	stat->cond_fwd += conditional * (shape / BRANCH_FORWARD & 1);
+	stat->cond_bwd += conditional * (shape / BRANCH_BACKWARD & 1);
+	stat->cross_4k += count * (shape / BRANCH_CROSS_4K & 1);
+	stat->cross_2m += count * (shape / BRANCH_CROSS_2M & 1);
 }
 
 void branch_type_stat_merge(struct branch_type_stat *sum, const struct branch_type_stat *part)

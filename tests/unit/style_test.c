@@ -21,7 +21,7 @@ static void assert_fits_as(const struct style *style, const char *name, int widt
 	buffer_free(&fitted);
 }
 
-TEST(names_lose_brackets_and_then_their_middle)
+TEST(names_lose_brackets_and_then_scopes_or_their_middle)
 {
 	const char *name = "std::map<int, std::vector<std::pair<int, long>>>::find";
 
@@ -29,7 +29,9 @@ TEST(names_lose_brackets_and_then_their_middle)
 	assert_fits_as(&unicode, name, 53, "std::map<int, std::vector<std::pair<…>>>::find");
 	assert_fits_as(&unicode, name, 40, "std::map<int, std::vector<…>>::find");
 	assert_fits_as(&ascii, name, 20, "std::map<...>::find");
-	assert_fits_as(&unicode, name, 10, "std…::find");
+	assert_fits_as(&unicode, name, 15, "…::map<…>::find");
+	assert_fits_as(&unicode, name, 10, "…::find");
+	assert_fits_as(&unicode, "one_long_function_name", 10, "one…n_name");
 	assert_fits_as(&unicode, "Box<Something>::operator<<", 20, "Box<…>::operator<<");
 	assert_fits_as(&unicode, "Box<Something>::operator()", 20, "Box<…>::operator()");
 	assert_fits_as(&ascii, "caf\xc3\xa9\n", 20, "caf\\xc3\\xa9\\x0a");
@@ -70,7 +72,7 @@ TEST(only_nothing_and_all_round_to_the_ends)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(names_lose_brackets_and_then_their_middle),
+		cmocka_unit_test(names_lose_brackets_and_then_scopes_or_their_middle),
 		cmocka_unit_test(any_name_fits_any_width),
 		cmocka_unit_test(only_nothing_and_all_round_to_the_ends),
 	};

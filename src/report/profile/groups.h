@@ -45,6 +45,6 @@ bool profile_by_target(const struct profile *profile, struct profile_sites *site
                        struct error *err);
 
 /* The order of groups, for qsort. */
-int profile_group_compare(const void *a, const void *b);
+int profile_group_compare(const void *left, const void *right);
 
 #endif

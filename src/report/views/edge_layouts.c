@@ -71,13 +71,19 @@ static struct label_place label_of_target(const struct profile_edge *edge, unsig
 {
 	struct label_place place = label_of_place(edge->to, parts);
 
-	if (edge->from.object != edge->to.object || place.suffix[0] == '\0' ||
+	if (edge->from.object != edge->to.object ||
 	    object_symbol(edge->from.object, edge->from.address) !=
 	            object_symbol(edge->to.object, edge->to.address))
 		return place;
-	place.name = "";
 	if (place.suffix[0] == ':')
 		snprintf(place.suffix, sizeof(place.suffix), "0x%" PRIx64, edge->to.address);
+	if (place.suffix[0] != '\0') {
+		place.name = "";
+	} else if (place.note && !(parts & WITH_ADDRESS) && edge->type != BRANCH_CALL) {
+		snprintf(place.suffix, sizeof(place.suffix), ":%u", place.line);
+		place.name = place.note;
+		place.note = NULL;
+	}
 	return place;
 }
 

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The views with a histogram in each row, and the cells that all views share. */
 #include <inttypes.h>
+#include <string.h>
 
+#include "base/macros.h"
 #include "base/text.h"
 #include "report/views/histogram.h"
 #include "report/views/layouts.h"
@@ -50,27 +52,31 @@ static void describe_group(const struct listing *listing, const struct profile_g
 	row_add_types(row, "types", stat);
 }
 
-/* The row's own histogram, as far as it fits: "COND_FWD 35%, CALL 22%". */
+static int compare_bars(const void *left, const void *right)
+{
+	const struct histogram_row *a = left, *b = right;
+
+	return a->count != b->count ? COMPARE(b->count, a->count) : strcmp(a->name, b->name);
+}
+
+/* The row's own histogram: "COND_FWD 35%, CALL 22%". Plain COND is what has no direction. */
 static void display_types(const struct listing *listing, const struct branch_type_stat *stat,
                           struct row *row)
 {
-	const struct histogram histogram = histogram_of_types(stat, listing->arch);
-	const bool all_directed = stat->cond_fwd + stat->cond_bwd == stat->types[BRANCH_COND];
+	struct histogram histogram = histogram_of_types(stat, listing->arch);
+	struct histogram_row *bars = histogram.rows;
 	size_t length = 0;
 
-	for (const struct histogram_row *bar = histogram.rows;
-	     bar < histogram.rows + histogram.count && length < sizeof(row->remark); bar++) {
-		const bool directions_follow = bar + 1 < histogram.rows + histogram.count &&
-		                               bar->kind == HISTOGRAM_TYPE &&
-		                               bar[1].kind == HISTOGRAM_DIRECTION;
-
-		if (bar->count == 0 || (directions_follow && all_directed))
-			continue;
+	for (size_t i = 1; i < histogram.count; i++)
+		if (bars[i].kind == HISTOGRAM_DIRECTION && bars[i - 1].kind == HISTOGRAM_TYPE)
+			bars[i - 1].count -= stat->cond_fwd + stat->cond_bwd;
+	qsort(bars, histogram.count, sizeof(*bars), compare_bars);
+	for (size_t i = 0; i < histogram.count && bars[i].count > 0 && length < sizeof(row->remark);
+	     i++)
 		length += (size_t)snprintf(
 			row->remark + length, sizeof(row->remark) - length, "%s%s %s",
-			length > 0 ? ", " : "", bar->name,
-			style_percent(profile_ratio(bar->count, stat->branches), 0).text);
-	}
+			i > 0 ? ", " : "", bars[i].name,
+			style_percent(profile_ratio(bars[i].count, stat->branches), 0).text);
 }
 
 static void display_group(const struct listing *listing, const struct branch_type_stat *stat,

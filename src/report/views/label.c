@@ -8,6 +8,7 @@
 
 enum {
 	UNLIMITED = INT_MAX / 4,
+	SHORT_TARGET = sizeof(" -> +0x12345") - 1,
 	NOTE_DECORATION = sizeof(" ()") - 1,
 };
 
@@ -99,14 +100,16 @@ static bool print_place(const struct label_place *place, const struct style *sty
 bool label_print(const struct label *label, const struct style *style, int indent, int from_width)
 {
 	const int room = style->width - indent;
+	const int from = label_place_width(&label->from, style);
+	const int to = label_width(label, style) - from;
+	/* A bare offset is not worth a line of its own. */
+	const bool one_line = from + to <= room || (!label->from.note && to <= SHORT_TARGET);
 
-	if (label->from.name && !print_place(&label->from, style, room))
+	if (label->from.name && !print_place(&label->from, style, one_line ? room - to : room))
 		return false;
 	if (label->from.name && label->to.name) {
-		const int padding = from_width - label_place_width(&label->from, style);
-
-		if (label_width(label, style) <= room)
-			fprintf(style->out, "%*s ", MAX(padding, 0), "");
+		if (one_line)
+			fprintf(style->out, "%*s ", MAX(from_width - from, 0), "");
 		else
 			fprintf(style->out, "\n%*s", indent, "");
 	}

@@ -41,7 +41,7 @@ enum {
 struct row {
 	struct cell cells[ROW_MAX_CELLS];
 	size_t count;
-	char remark[160]; /* in text: a list for a line beneath, cut at a comma if it is too long */
+	char remark[640]; /* in text: a list for a line beneath, cut at a comma if it is too long */
 	char scratch[48]; /* for the text of a cell that lives nowhere else */
 };
 

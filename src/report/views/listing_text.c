@@ -9,6 +9,7 @@ enum {
 	/* Labels with less room than this go beneath their rows, unless they fit. */
 	LABEL_ROOM = 30,
 	PAIR_ROOM = 38,
+	LINE_ROOM = 50,
 	BENEATH_INDENT = 6,
 	CHILDREN_SHOWN = 8,
 };
@@ -25,9 +26,9 @@ struct grid {
 	const struct style *style;
 	struct column columns[ROW_MAX_CELLS];
 	size_t column_count;
-	int from_width; /* these three are of the widest */
+	int from_width; /* these two are of the widest */
 	int to_width;
-	int label_width;
+	int wanted;   /* room for the labels */
 	int indent;   /* of the labels */
 	bool beneath; /* labels start a line of their own */
 	bool failed;
@@ -99,11 +100,18 @@ static void visit_lines(struct grid *grid, const struct listing *listing, line_f
 	}
 }
 
+static int room_wanted(const struct label *label, int widest_place)
+{
+	if (label->from.line > 0 || label->to.line > 0)
+		return MIN(widest_place, LINE_ROOM);
+	return MIN(widest_place, label->to.name ? PAIR_ROOM : LABEL_ROOM);
+}
+
 static void measure_line(struct grid *grid, const struct row *row, const struct label *label)
 {
 	const int from = label_place_width(&label->from, grid->style);
 	const int to = label_place_width(&label->to, grid->style);
-	const int whole = label_width(label, grid->style);
+	const int wanted = room_wanted(label, MAX(from, to + style_width(grid->style->arrow) + 1));
 
 	for (size_t i = 0; i < row->count; i++) {
 		const struct cell *cell = &row->cells[i];
@@ -119,7 +127,7 @@ static void measure_line(struct grid *grid, const struct row *row, const struct 
 	grid->column_count = MAX(grid->column_count, row->count);
 	grid->from_width = MAX(grid->from_width, from);
 	grid->to_width = MAX(grid->to_width, to);
-	grid->label_width = MAX(grid->label_width, whole);
+	grid->wanted = MAX(grid->wanted, wanted);
 }
 
 static int cells_width(const struct grid *grid)
@@ -135,7 +143,7 @@ static int cells_width(const struct grid *grid)
 static void arrange(struct grid *grid)
 {
 	const struct style *style = grid->style;
-	const int wanted = MIN(grid->label_width, grid->to_width > 0 ? PAIR_ROOM : LABEL_ROOM);
+	const int wanted = grid->wanted;
 
 	for (size_t i = grid->column_count; i-- > 0 && style->width - cells_width(grid) < wanted;)
 		if (grid->columns[i].optional)

@@ -71,13 +71,13 @@ static void note_recording(struct notes *notes, const struct report *report)
 	print_note(notes, "Recording");
 
 	if (facts->engine[0] != '\0')
-		buffer_printf(&notes->text, "%s engine", facts->engine);
+		buffer_printf(&notes->text, "%s", facts->engine);
 	if (facts->arch_name[0] != '\0')
 		buffer_printf(item(notes, " on "), "%s", facts->arch_name);
 	if (facts->filter & ~FILTER_DETAILS)
 		buffer_printf(item(notes, ", "), "filter %s",
 		              branch_filter_name(facts->filter & ~FILTER_DETAILS).text);
-	print_note(notes, "Source");
+	print_note(notes, facts->engine[0] != '\0' ? "Engine" : "Machine");
 
 	if (!facts->complete)
 		buffer_printf(&notes->text, "cut short or damaged; this is what was intact");

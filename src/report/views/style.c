@@ -142,6 +142,19 @@ static void append_without_middle(const struct style *style, struct buffer *out,
 	buffer_printf(out, "%s%s", style->ellipsis, tail);
 }
 
+/* Appends the longest end of `name` that fits and starts at a "::". False if there is none. */
+static bool append_inner_scopes(const struct style *style, struct buffer *out, const char *name,
+                                int width)
+{
+	int left = style_width(name) + style_width(style->ellipsis);
+
+	while (*name != '\0' && (left > width || strncmp(name, "::", 2) != 0))
+		left -= step(&name);
+	if (*name != '\0')
+		buffer_printf(out, "%s%s", style->ellipsis, name);
+	return *name != '\0';
+}
+
 static bool is_too_long(const struct buffer *name, int width)
 {
 	return !name->failed && style_width((const char *)name->bytes) > width;
@@ -161,10 +174,10 @@ void style_fit(const struct style *style, struct buffer *out, const char *text, 
 	}
 	if (name.failed)
 		out->failed = true;
-	else if (is_too_long(&name, width))
-		append_without_middle(style, out, (const char *)name.bytes, width);
-	else
+	else if (!is_too_long(&name, width))
 		buffer_printf(out, "%s", (const char *)name.bytes);
+	else if (!append_inner_scopes(style, out, (const char *)name.bytes, width))
+		append_without_middle(style, out, (const char *)name.bytes, width);
 	buffer_free(&name);
 }
 

@@ -30,7 +30,7 @@ void style_escape(const struct style *style, struct buffer *out, const char *tex
 
 /*
  * The same in at most `width` columns. A name that is too long first loses what lies within angle
- * brackets and parentheses, from the inside out, and then its middle.
+ * brackets and parentheses, from the inside out; then its outer scopes, or else its middle.
  */
 void style_fit(const struct style *style, struct buffer *out, const char *text, int width);
 
