@@ -16,13 +16,10 @@ enum {
 	BATCH = 256
 };
 
-struct edge_key {
-	struct object *from_object;
-	struct object *to_object;
-	uint64_t from;
-	uint64_t to;
-	uint64_t type;
-};
+/* An edge's places and type, with which it begins, are its key. */
+#define EDGE_KEY_SIZE (2 * sizeof(struct location) + sizeof(enum branch_type))
+_Static_assert(offsetof(struct profile_edge, type) == 2 * (sizeof(void *) + sizeof(uint64_t)),
+               "the key has padding");
 
 /* The tag reads as the entry's flags, with 1 for any number of cycles but 0. */
 static inline struct tally_key key_of(const struct branch_entry *entry, uint64_t context)
@@ -86,7 +83,7 @@ bool edge_counter_init(struct edge_counter *counter, struct profile *profile)
 {
 	*counter = (struct edge_counter){
 		.profile = profile,
-		.known = TABLE_OF(struct edge_key, struct edge_key),
+		.edges = {.key_size = EDGE_KEY_SIZE, .entry_size = sizeof(struct profile_edge)},
 	};
 	return tally_init(&counter->tally, drain, profile);
 }
@@ -94,18 +91,19 @@ bool edge_counter_init(struct edge_counter *counter, struct profile *profile)
 static bool find_edge(struct edge_counter *counter, const struct stream_branch *branch,
                       uint32_t *index)
 {
-	const struct edge_key key = {branch->from.object, branch->to.object, branch->from.address,
-	                             branch->to.address, branch->type};
-	const struct profile_edge edge = {
+	const struct profile_edge key = {
 		.from = branch->from, .to = branch->to, .type = branch->type};
+	struct profile *profile = counter->profile;
 	bool added;
-	const struct edge_key *known = table_add(&counter->known, &key, &added);
+	const struct profile_edge *edge = table_add(&counter->edges, &key, &added);
 
-	if (!known)
+	/* Even a failure may have moved the entries. */
+	profile->edges.items = (void *)counter->edges.entries;
+	profile->edges.count = profile->edges.capacity = counter->edges.count;
+	if (!edge)
 		return false;
-	*index = (uint32_t)(known - (const struct edge_key *)table_at(&counter->known, 0));
-	return !added || (array_push(&counter->profile->edges, edge) &&
-	                  array_push(&counter->types, (uint8_t)edge.type));
+	*index = (uint32_t)(edge - profile->edges.items);
+	return !added || array_push(&counter->types, (uint8_t)edge->type);
 }
 
 /* The slow path, taken once for each distinct entry. NULL when memory runs out. */
@@ -222,7 +220,8 @@ void edge_counter_finish(struct edge_counter *counter)
 void edge_counter_free(struct edge_counter *counter)
 {
 	tally_free(&counter->tally);
-	table_free(&counter->known);
+	counter->edges.entries = NULL; /* the profile's */
+	table_free(&counter->edges);
 	array_free(&counter->types);
 	array_free(&counter->listing);
 }

@@ -10,8 +10,8 @@
 struct edge_counter {
 	struct profile *profile;
 	struct tally tally;
-	struct table known;                   /* the keys of the profile's edges, in their order */
-	ARRAY(uint8_t) types;                 /* of those edges, close together */
+	struct table edges;   /* its entries are the profile's edges, which owns them */
+	ARRAY(uint8_t) types; /* of those edges, close together */
 	ARRAY(struct profile_branch) listing; /* of the last stack, if asked for */
 };
 

@@ -11,6 +11,10 @@
 #define LONGEST_RANGE MIB
 #define TYPE_FLAGS (UINT64_C(0xf) << BRANCH_TYPE_SHIFT | UINT64_C(0xf) << BRANCH_NEW_TYPE_SHIFT)
 
+enum {
+	FETCH_AHEAD = 12
+};
+
 struct range_key {
 	struct object *object;
 	uint64_t start;
@@ -89,6 +93,11 @@ __attribute__((noinline)) static struct tally_slot *learn(struct range_counter *
 	                    (uint32_t)(range - (struct known_range *)table_at(&counter->known, 0)));
 }
 
+static struct tally_key key_of(uint64_t start, const struct branch_entry *last, uint64_t context)
+{
+	return (struct tally_key){start, last->from, context | (last->flags & TYPE_FLAGS)};
+}
+
 bool range_counter_add(struct range_counter *counter, const struct stream_sample *sample,
                        uint64_t context)
 {
@@ -103,9 +112,11 @@ bool range_counter_add(struct range_counter *counter, const struct stream_sample
 
 	for (size_t i = sample->data.branch_count; i-- > 0;) {
 		const struct branch_entry *entry = &entries[i];
-		const struct tally_key key = {start, entry->from,
-		                              context | (entry->flags & TYPE_FLAGS)};
+		const struct tally_key key = key_of(start, entry, context);
 
+		if (i >= FETCH_AHEAD)
+			tally_prepare(&index, key_of(entry[1 - FETCH_AHEAD].to, entry - FETCH_AHEAD,
+			                             context));
 		if (branch_entry_is_wrong_path(entry))
 			continue;
 		start = entry->to;

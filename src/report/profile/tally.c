@@ -15,7 +15,7 @@
 enum {
 	FIRST_SLOTS = 1 << 12,
 	SPARSE_SLOTS = 1 << 17,
-	MAX_SLOTS = 1 << 19,
+	MAX_SLOTS = 1 << 18,
 };
 
 static size_t slot_count(const struct tally *tally)

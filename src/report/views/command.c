@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* brrec report. */
+#include <stdio_ext.h>
+
 #include "base/macros.h"
 #include "cli/arguments.h"
 #include "cli/cli.h"
@@ -169,6 +171,8 @@ static bool run(const struct settings *settings, struct error *err)
 
 	if (!output_open(&output, settings->output, OUTPUT_RESULT, err))
 		return false;
+	/* The reader's thread makes stdio lock for every call, but never prints. */
+	(void)__fsetlocking(output.stream, FSETLOCKING_BYCALLER);
 
 	struct object_set *objects = object_set_new(settings->input.symfs, err);
 	bool done = objects && load_and_print(settings, &profile, objects, output.stream, err);

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+
 #include "cli/json.h"
 #include "report/views/listing.h"
 
@@ -13,63 +15,71 @@ json_t *json_of_types(const struct branch_type_stat *stat, enum arch arch)
 	return types;
 }
 
-static json_t *json_of_cell(const struct cell *cell, enum arch arch)
+/* Counts, most of a long listing, need no escaping, and are much faster without jansson. */
+static bool print_cell(const struct cell *cell, enum arch arch, FILE *out, struct error *err)
 {
 	switch (cell->kind) {
 	case CELL_TEXT:
-		return cli_json_text(cell->text);
-	case CELL_COUNT:
-		return cli_json_count(cell->number);
-	case CELL_ADDRESS:
-		return cli_json_address(cell->number);
+		return cli_json_print_part(out, cli_json_text(cell->text), err);
 	case CELL_FRACTION:
 	case CELL_MEAN:
-		return cli_json_real(cell->real);
+		return cli_json_print_part(out, cli_json_real(cell->real), err);
 	case CELL_TYPES:
-		return json_of_types(cell->stat, arch);
+		return cli_json_print_part(out, json_of_types(cell->stat, arch), err);
+	case CELL_COUNT:
+		fprintf(out, "%" PRIu64, cell->number);
+		return true;
+	case CELL_ADDRESS:
+		fprintf(out, "\"0x%" PRIx64 "\"", cell->number);
+		return true;
 	default:
-		return json_null();
+		fputs("null", out);
+		return true;
 	}
 }
 
-static json_t *json_of_row(const struct listing *listing, size_t index)
+/* Leaves the object open. */
+static bool print_row(const struct listing *listing, size_t index, FILE *out, struct error *err)
 {
-	json_t *object = json_object();
 	struct row row = {0};
 
 	listing->layout->describe(listing, listing_item(listing, index), &row);
-	for (size_t i = 0; i < row.count; i++)
-		cli_json_set(&object, row.cells[i].name,
-		             json_of_cell(&row.cells[i], listing->arch));
-	return object;
+	for (size_t i = 0; i < row.count; i++) {
+		fputs(i == 0 ? "{\"" : ", \"", out);
+		fputs(row.cells[i].name, out);
+		fputs("\": ", out);
+		if (!print_cell(&row.cells[i], listing->arch, out, err))
+			return false;
+	}
+	return true;
 }
 
-static void add_children(json_t **object, const struct listing *children)
+static bool print_children(const struct listing *listing, size_t index, FILE *out,
+                           struct error *err)
 {
-	json_t *array = json_array();
+	const struct listing children =
+		listing->layout->children(listing, listing_item(listing, index));
 
-	for (size_t i = 0; i < children->total; i++)
-		cli_json_append(&array, json_of_row(children, i));
-	cli_json_set(object, children->layout->key, array);
+	fprintf(out, ", \"%s\": [", children.layout->key);
+	for (size_t i = 0; i < children.total; i++) {
+		fputs(i == 0 ? "\n      " : ",\n      ", out);
+		if (!print_row(&children, i, out, err))
+			return false;
+		fputc('}', out);
+	}
+	fputc(']', out);
+	return true;
 }
 
 bool listing_print_json(const struct listing *listing, FILE *out, struct error *err)
 {
-	const struct layout *layout = listing->layout;
-
-	fprintf(out, "  \"%s\": [", layout->key);
+	fprintf(out, "  \"%s\": [", listing->layout->key);
 	for (size_t i = 0; i < listing->count && !ferror(out); i++) {
-		json_t *object = json_of_row(listing, i);
-
-		if (layout->children) {
-			const struct listing children =
-				layout->children(listing, listing_item(listing, i));
-
-			add_children(&object, &children);
-		}
 		fputs(i == 0 ? "\n    " : ",\n    ", out);
-		if (!cli_json_print_part(out, object, err))
+		if (!print_row(listing, i, out, err) ||
+		    (listing->layout->children && !print_children(listing, i, out, err)))
 			return false;
+		fputc('}', out);
 	}
 	fputs(listing->count > 0 ? "\n  ]" : "]", out);
 	return true;
