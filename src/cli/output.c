@@ -7,6 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
+#include "perfdata/format.h"
+
 static bool refuse(const struct output *output, struct error *err)
 {
 	error_errno(err, "cannot write %s", output->name);
@@ -70,9 +73,26 @@ bool output_is_stdout(const char *path)
 	       strcmp(path, "/dev/fd/1") == 0;
 }
 
+static bool is_recording(const char *path)
+{
+	const int fd = file_open_regular(path);
+	uint64_t magic = 0;
+
+	if (fd < 0)
+		return false;
+
+	const bool whole = file_read_all_at(fd, &magic, sizeof(magic), 0) == sizeof(magic);
+	close(fd);
+	return whole && (magic == PERFDATA_MAGIC || __builtin_bswap64(magic) == PERFDATA_MAGIC);
+}
+
 bool output_open(struct output *output, const char *path, enum output_kind kind, struct error *err)
 {
 	*output = (struct output){.fd = -1, .name = path, .kind = kind};
+	if (kind == OUTPUT_RESULT && !output_is_stdout(path) && is_recording(path)) {
+		error_set(err, "-o would overwrite the recording %s", path);
+		return error_fix(err, "To read it, use -i; to replace it, remove it first.");
+	}
 	if (output_is_stdout(path)) {
 		output->name = "standard output";
 		output->is_stream = true;
@@ -88,6 +108,19 @@ bool output_open(struct output *output, const char *path, enum output_kind kind,
 		error_set(err, "a recording is binary, and %s is a terminal", output->name);
 		return error_fix(err, "Pipe it into another command, or name a file with -o.");
 	}
+	return true;
+}
+
+bool output_check(const char *path, enum output_kind kind, struct error *err)
+{
+	struct output output;
+	struct stat status;
+
+	if (path && stat(path, &status) == 0 && S_ISFIFO(status.st_mode))
+		return true;
+	if (!output_open(&output, path, kind, err))
+		return false;
+	output_abandon(&output);
 	return true;
 }
 

@@ -11,7 +11,7 @@
 #include "base/error.h"
 
 enum output_kind {
-	OUTPUT_RESULT,    /* mode by umask; replaces an earlier file */
+	OUTPUT_RESULT,    /* mode by umask; replaces an earlier file, unless that is a recording */
 	OUTPUT_RECORDING, /* mode 0600, as it reveals addresses; an earlier file becomes NAME.old */
 };
 
@@ -30,6 +30,12 @@ bool output_is_stdout(const char *path);
 
 /* `path` is borrowed; NULL means "-". On failure there is nothing to close. */
 bool output_open(struct output *output, const char *path, enum output_kind kind, struct error *err);
+
+/*
+ * Fails as output_open would, but leaves nothing behind: call it before a long read, which the user
+ * may interrupt. A FIFO is not tried, since its reader would take that for the end.
+ */
+bool output_check(const char *path, enum output_kind kind, struct error *err);
 
 /* Gives the file its name. Writing may go on. */
 bool output_keep(struct output *output, struct error *err);

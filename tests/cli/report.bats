@@ -139,6 +139,43 @@ is() {
 	done
 }
 
+@test "a filter by type says that it could not judge untyped branches" {
+	echo 'sample 1 0x10/0x20/COND 0x30/0x40 0x50/0x60/RET' | recording brrec.data
+	run -0 report -j cond
+	assert_contains "$output" "left out 1 branch of unknown type"
+	is '[.branches, .excluded]' '[1,2]'
+	run -0 report -j u
+	assert_equal "$output" ""
+}
+
+@test "untyped entries get the type of their instruction, unless the build differs" {
+	need objdump
+	[[ $(uname -m) == x86_64 ]] || skip "looks for x86 instructions"
+	local program=$PROGRAMS/known_ratios call
+	# In a PIE from this linker, an address is also the offset in the file.
+	call=$((0x400000 + 0x$(objdump -d "$program" | awk -F'[ :]+' '/call.*<decide>/ { print $2 }')))
+	printf 'mmap 1 0x400000 0x10000 0 %s %s\nsample 1 %d/0x400010 %d/0x400020/IRQ\n' \
+		"$program" "" $call $call | recording same.data
+	report same.data
+	is '[.types, .typed_from_code, .missing_objects]' '[{"CALL":1,"IRQ":1},1,[]]'
+
+	printf 'mmap 1 0x400000 0x10000 0 %s 0123456789abcdef\nsample 1 %d/0x400010\n' \
+		"$program" $call | recording other.data
+	report other.data
+	is '[.types, .edges[0].from_symbol, .missing_objects[0].unknown]' '[{"UNKNOWN":1},null,1]'
+	assert_contains "$(brrec report other.data)" "stayed UNKNOWN"
+	assert_contains "$(brrec report other.data --format csv 2>&1)" "build-id"
+}
+
+@test "a process for each sample outlasts the numbers that the tallies have for them" {
+	awk 'BEGIN {
+		for (i = 1; i <= 70000; i++)
+			printf "exec 1 app\nmmap 1 4096 4096 0 /no/%d\nsample 1 4128/4096/COND 4128/4096/COND\n", i % 3
+	}' | recording brrec.data
+	report --by edge
+	is '[.ranges, (.edges | map([.count, .taken]))]' '[70000,[[46668,23334],[46666,23333],[46666,23333]]]'
+}
+
 @test "taken ratios come from possible ranges, whatever -j says" {
 	# A loop from 0x1000 to 0x1030, with a condition at 0x1010 and a jump at 0x1018.
 	local back=0x1030/0x1000/COND skip=0x1010/0x1020/COND jump=0x1018/0x1028/UNCOND
@@ -213,6 +250,22 @@ is() {
 	echo 'sample 1 0x10/0x20/CALL' | recording brrec.data
 	run -1 brrec report -o /dev/full
 	assert_contains "$output" "No space left"
+}
+
+@test "-o never replaces a recording, and leaves nothing behind while the input is read" {
+	echo 'sample 1 0x10/0x20/CALL' | recording brrec.data
+	run -1 brrec report -o brrec.data
+	assert_contains "$output" "use -i"
+	report
+	is .branches 1
+
+	mkfifo input
+	brrec report input -o late.txt &
+	# Opening the FIFO returns once brrec has begun to read.
+	{ compgen -G 'late*' >seen || true; cat brrec.data; } >input
+	wait $!
+	assert_equal "$(<seen)" ""
+	grep -q CALL late.txt
 }
 
 @test "bad options are usage errors that name the choices" {

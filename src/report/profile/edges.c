@@ -7,7 +7,8 @@
 /* A note in the tally is the index of an edge, or one of these. */
 #define NOTE_EMPTY UINT32_MAX
 #define NOTE_WRONG_PATH (UINT32_MAX - 1)
-#define NOTE_EXCLUDED (UINT32_MAX - 2)
+#define NOTE_EXCLUDED_UNTYPED (UINT32_MAX - 2)
+#define NOTE_EXCLUDED (UINT32_MAX - 3)
 
 #define CYCLES_MASK ((uint64_t)UINT16_MAX << BRANCH_CYCLES_SHIFT)
 #define KEPT_FLAGS (((UINT64_C(1) << TALLY_CONTEXT_SHIFT) - 1) & ~CYCLES_MASK)
@@ -73,10 +74,12 @@ static void drain(void *context, const struct tally_count *counted)
 		profile->empty += counted->count;
 	else if (counted->note == NOTE_WRONG_PATH)
 		profile->wrong_path += counted->count;
-	else if (counted->note == NOTE_EXCLUDED)
+	else if (counted->note >= NOTE_EXCLUDED)
 		profile->excluded += counted->count;
 	else
 		add_branches(profile, counted);
+	if (counted->note == NOTE_EXCLUDED_UNTYPED)
+		profile->excluded_untyped += counted->count;
 }
 
 bool edge_counter_init(struct edge_counter *counter, struct profile *profile)
@@ -123,6 +126,8 @@ __attribute__((noinline)) static struct tally_slot *learn(struct edge_counter *c
 
 		if (branch.chosen && !find_edge(counter, &branch, &note))
 			return NULL;
+		if (!branch.chosen && branch.type == BRANCH_UNKNOWN)
+			note = NOTE_EXCLUDED_UNTYPED;
 	}
 	return tally_insert(&counter->tally, key_of(entry, context), note);
 }

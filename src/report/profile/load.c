@@ -5,6 +5,7 @@
 
 #include "base/macros.h"
 #include "base/number.h"
+#include "branch/filter.h"
 #include "report/profile/edges.h"
 #include "report/profile/groups.h"
 #include "report/profile/ranges.h"
@@ -180,6 +181,13 @@ static void warn_of_gaps(const struct profile *profile, notice_fn *warn)
 		     number_grouped(facts->lost).text, facts->lost == 1 ? " was" : "s were");
 	if (facts->filters_differ)
 		warn("the recordings were taken under different filters, which skews their sum");
+	if (profile->excluded_untyped > 0 &&
+	    !(branch_filter_admits(profile->filter, BRANCH_UNKNOWN) &&
+	      branch_filter_admits(facts->deferred_filter, BRANCH_UNKNOWN)))
+		warn("the filter left out %s branch%s of unknown type; --symfs DIR can supply "
+		     "missing executables",
+		     number_grouped(profile->excluded_untyped).text,
+		     profile->excluded_untyped == 1 ? "" : "es");
 	if (profile->stat.branches > 0 || !profile_check_stacks(profile, &unused))
 		return;
 	if (profile->excluded > 0)

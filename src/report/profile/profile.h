@@ -76,8 +76,9 @@ struct profile {
 	uint64_t entries; /* = empty + wrong_path + excluded + stat.branches */
 	uint64_t empty;
 	uint64_t wrong_path;
-	uint64_t excluded; /* by a filter applied while reading */
-	uint64_t inferred; /* branches whose type came from their instruction */
+	uint64_t excluded;         /* by a filter applied while reading */
+	uint64_t excluded_untyped; /* those of them that would have been UNKNOWN */
+	uint64_t inferred;         /* branches whose type came from their instruction */
 	struct branch_type_stat stat;
 	struct profile_costs costs;
 	struct profile_flags flags;

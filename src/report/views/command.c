@@ -145,13 +145,11 @@ static bool has_something_to_show(const struct settings *settings, const struct 
 	       (settings->format == FORMAT_TEXT && has_tracepoints(&profile->facts));
 }
 
-static bool load_and_print(const struct settings *settings, struct profile *profile,
-                           struct object_set *objects, FILE *out, struct error *err)
+static bool load(const struct settings *settings, struct profile *profile,
+                 struct object_set *objects, struct error *err)
 {
-	const struct report report = {profile, &settings->input, (enum view_kind)settings->by,
-	                              top_of(settings)};
 	const struct profile_request request = {
-		.parts = view_needs(report.by) | formats[settings->format].needs,
+		.parts = view_needs((enum view_kind)settings->by) | formats[settings->format].needs,
 	};
 
 	if (!profile_load(profile, &settings->input, objects, &request, cli_warn, err))
@@ -160,26 +158,34 @@ static bool load_and_print(const struct settings *settings, struct profile *prof
 		return profile_check_stacks(profile, err);
 	if (!formats[settings->format].names_lacks)
 		profile_warn_of_lacks(profile, cli_warn);
-	return formats[settings->format].print(&report, out, err);
+	return true;
 }
 
-/* The output is opened first, so that a bad one is refused before a long read. */
-static bool run(const struct settings *settings, struct error *err)
+static bool print(const struct settings *settings, const struct profile *profile, struct error *err)
 {
-	struct profile profile = {0};
+	const struct report report = {profile, &settings->input, (enum view_kind)settings->by,
+	                              top_of(settings)};
 	struct output output;
 
 	if (!output_open(&output, settings->output, OUTPUT_RESULT, err))
 		return false;
-	/* The reader's thread makes stdio lock for every call, but never prints. */
+	/* Having had a second thread, stdio would lock for every call. */
 	(void)__fsetlocking(output.stream, FSETLOCKING_BYCALLER);
+	if (formats[settings->format].print(&report, output.stream, err))
+		return output_finish(&output, err);
+	output_abandon(&output);
+	return false;
+}
 
+static bool run(const struct settings *settings, struct error *err)
+{
+	if (!output_check(settings->output, OUTPUT_RESULT, err))
+		return false;
+
+	struct profile profile = {0};
 	struct object_set *objects = object_set_new(settings->input.symfs, err);
-	bool done = objects && load_and_print(settings, &profile, objects, output.stream, err);
-	if (done)
-		done = output_finish(&output, err) && profile_check_stacks(&profile, err);
-	else
-		output_abandon(&output);
+	const bool done = objects && load(settings, &profile, objects, err) &&
+	                  print(settings, &profile, err) && profile_check_stacks(&profile, err);
 	profile_free(&profile);
 	object_set_free(objects);
 	return done;
