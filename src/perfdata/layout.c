@@ -46,12 +46,13 @@ static void append_tracing_data_record(struct buffer *out, const struct perfdata
 
 	const size_t start = perfdata_record_begin(out, PERFDATA_RECORD_TRACING_DATA, 0);
 	buffer_append_u32(out, (uint32_t)ROUND_UP(feature->body.size, 8));
+	buffer_append_u32(out, 0);
 	perfdata_record_end(out, start);
 	append_body_padded(out, &feature->body);
 }
 
 void layout_file_start(struct buffer *out, const struct perfdata_header *header,
-                       struct perfdata_file_header *file)
+                       struct perfdata_file_header *file, struct perfdata_section *stopgap)
 {
 	const uint64_t entry_size = PERFDATA_WRITTEN_ATTR_SIZE + sizeof(struct perfdata_section);
 
@@ -80,7 +81,22 @@ void layout_file_start(struct buffer *out, const struct perfdata_header *header,
 		buffer_append(out, event->ids.items, event->ids.count * sizeof(uint64_t));
 	for (size_t i = 0; i < COUNT_OF(early_features); i++)
 		append_feature_record(out, early_features[i], &header->features[early_features[i]]);
+	stopgap->offset = out->size;
 	append_tracing_data_record(out, header);
+	stopgap->size = out->size - stopgap->offset;
+}
+
+void layout_filler(struct buffer *out, size_t size)
+{
+	while (size > 0) {
+		const size_t start = perfdata_record_begin(out, PERFDATA_RECORD_FINISHED_ROUND, 0);
+		const size_t body =
+			MIN(size - sizeof(struct perf_event_header), LAYOUT_MAX_RECORD_BODY);
+
+		buffer_append_zeros(out, body);
+		perfdata_record_end(out, start);
+		size -= sizeof(struct perf_event_header) + body;
+	}
 }
 
 void layout_file_end(struct buffer *out, const struct perfdata_header *header, uint64_t offset,

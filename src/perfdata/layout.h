@@ -10,10 +10,15 @@
 
 /*
  * The header of an unfinished file, which is also left in `file`; its events; and, as its first
- * records, the features without which a killed recording could not be read.
+ * records, the features without which a killed recording could not be read. Finishing must
+ * overwrite `stopgap` with filler: it is the tracing data, which perf fails on if it meets it
+ * twice.
  */
 void layout_file_start(struct buffer *out, const struct perfdata_header *header,
-                       struct perfdata_file_header *file);
+                       struct perfdata_file_header *file, struct perfdata_section *stopgap);
+
+/* Records that mean nothing, of `size` bytes in all, a multiple of 8. */
+void layout_filler(struct buffer *out, size_t size);
 
 /* The features of a file whose records end at `offset`. It completes `file`. */
 void layout_file_end(struct buffer *out, const struct perfdata_header *header, uint64_t offset,

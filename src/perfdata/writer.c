@@ -26,6 +26,7 @@ enum {
 struct perfdata_writer {
 	struct perfdata_writer_options options;
 	struct perfdata_file_header file;
+	struct perfdata_section stopgap;
 	struct spool *spool;
 	_Atomic uint64_t size;
 	_Atomic bool round_has_records;
@@ -152,7 +153,7 @@ static bool write_start(struct perfdata_writer *writer, const struct perfdata_he
 	if (writer->options.pipe_mode)
 		layout_pipe_start(&start, &header);
 	else
-		layout_file_start(&start, &header, &writer->file);
+		layout_file_start(&start, &header, &writer->file, &writer->stopgap);
 	free_own_features(&header);
 	return write_buffer(writer, &start, err);
 }
@@ -255,6 +256,26 @@ bool perfdata_writer_is_overrun(const struct perfdata_writer *writer)
 	return spool_backlog(writer->spool) > BACKLOG_TO_SHED;
 }
 
+static bool overwrite(const struct perfdata_writer *writer, uint64_t offset, const void *bytes,
+                      size_t size, struct error *err)
+{
+	return file_write_all_at(writer->options.fd, bytes, size, (off_t)offset) ||
+	       refuse_write(writer, err);
+}
+
+static bool blank_stopgap(const struct perfdata_writer *writer, struct error *err)
+{
+	struct buffer filler = {0};
+
+	layout_filler(&filler, writer->stopgap.size);
+
+	const bool blanked =
+		buffer_check(&filler, err) &&
+		overwrite(writer, writer->stopgap.offset, filler.bytes, filler.size, err);
+	buffer_free(&filler);
+	return blanked;
+}
+
 static bool finish_file(struct perfdata_writer *writer, const struct perfdata_header *given,
                         struct error *err)
 {
@@ -263,10 +284,10 @@ static bool finish_file(struct perfdata_writer *writer, const struct perfdata_he
 
 	layout_file_end(&end, &header, writer->size, &writer->file);
 	free_own_features(&header);
-	/* The header goes last: it must not promise features that a full disk refused. */
+	/* The features go first: the header must not promise what a full disk refused. */
 	return write_buffer(writer, &end, err) &&
-	       (file_write_all_at(writer->options.fd, &writer->file, sizeof(writer->file), 0) ||
-	        refuse_write(writer, err));
+	       overwrite(writer, 0, &writer->file, sizeof(writer->file), err) &&
+	       blank_stopgap(writer, err);
 }
 
 bool perfdata_writer_finish(struct perfdata_writer *writer, const struct perfdata_header *header,
