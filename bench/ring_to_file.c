@@ -5,8 +5,8 @@
  *   ring_to_file RECORDING OUTPUT LEVEL MEGABYTES MEGABYTES_PER_SECOND
  *
  * The producer is synthetic: this program fills the ring as a kernel would, by the clock, and loses
- * what does not fit. At a rate of 0 it waits for the writer instead. It prints
- * "MB_PER_SECOND LOST_SAMPLES FILE_BYTES_PER_RECORD_BYTE".
+ * what does not fit. At a rate of 0 it waits for the writer instead. It prints, counting only
+ * what reached the file: "MB_PER_SECOND LOST_SAMPLES FILE_BYTES_PER_RECORD_BYTE MB_PER_CPU_SECOND".
  */
 #include <fcntl.h>
 #include <inttypes.h>
@@ -86,6 +86,7 @@ static bool run(struct replay *replay, struct sink *sink, uint64_t total, uint64
 {
 	static struct ring_reader reader = {.output = pass_to_sink};
 	const uint64_t start = clock_now_ns();
+	const clock_t start_cpu = clock();
 
 	reader.context = sink;
 	while (replay->offered < total) {
@@ -102,9 +103,13 @@ static bool run(struct replay *replay, struct sink *sink, uint64_t total, uint64
 		return false;
 
 	const struct sink_totals totals = sink_totals(sink);
-	printf("%.0f %" PRIu64 " %.4f\n",
-	       1e3 * (double)replay->offered / (double)(clock_now_ns() - start),
-	       replay->lost + totals.lost, (double)totals.file_size / (double)replay->offered);
+	const uint64_t lost = replay->lost + totals.lost;
+	const double kept =
+		(double)replay->offered * (double)totals.samples / (double)(totals.samples + lost);
+
+	printf("%.0f %" PRIu64 " %.4f %.0f\n", 1e3 * kept / (double)(clock_now_ns() - start), lost,
+	       (double)totals.file_size / kept,
+	       kept / 1e6 * CLOCKS_PER_SEC / (double)(clock() - start_cpu));
 	return true;
 }
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck disable=SC2154
+# shellcheck disable=SC2016,SC2154
 # brrec probe, and the hardware engine's refusals, on whatever machine this is. `make test-vm` has
 # the tests that need branch hardware.
 
