@@ -46,11 +46,11 @@ static bool fail_to_read(const char *root, const char *path, struct error *err)
 /* Most of libtracefs would mount it unasked, so this comes before any other call. */
 static const char *find_tracefs(struct error *err)
 {
-	const char *root = NULL;
+	static const char *root; /* libtracefs makes a copy, never freed, each time it is asked */
 	char events[PATH_MAX];
 
 	tracefs_set_loglevel(TEP_LOG_NONE);
-	if (tracefs_tracing_dir_is_mounted(false, &root) != 1 || !root) {
+	if (!root && (tracefs_tracing_dir_is_mounted(false, &root) != 1 || !root)) {
 		error_write(err, 0, "tracepoints need tracefs, which is not mounted");
 		error_write_fix(err,
 		                "Mount it:\n  sudo mount -t tracefs nodev /sys/kernel/tracing");
