@@ -101,7 +101,7 @@ static size_t add_block(struct blocks *blocks, const struct code_window *window)
 	struct translation *translation = &blocks->scratch;
 	const size_t offset = blocks->code_used + sizeof(block_header);
 
-	if (!translate(translation, &blocks->forms, window->bytes, window->size, offset))
+	if (!translate_block(translation, &blocks->forms, window->bytes, window->size, offset))
 		return 0;
 
 	const block_header header =
@@ -149,7 +149,7 @@ size_t blocks_source_offset(struct blocks *blocks, const uint8_t *code, const ui
 	size_t size;
 	const uint8_t *source = source_of(blocks, (size_t)(code - blocks->code.executable), &size);
 
-	if (!translate(translation, &blocks->forms, source, size, 0))
+	if (!translate_block(translation, &blocks->forms, source, size, 0))
 		return 0;
 
 	size_t index = translation->count - 1;

@@ -3,7 +3,7 @@
  * A run: enters the runtime, and answers its requests until the stack is full or cannot go on.
  *
  * policy.c says what may run, form.c what code stands for it, translate.c joins that into blocks,
- * blocks.c caches them, view.c holds the private memory, and runtime.S ties them together.
+ * blocks.c caches them, memory.c holds the private memory, and runtime.S ties them together.
  */
 #include "record/lookahead/executor/executor.h"
 
@@ -40,10 +40,11 @@ struct executor {
 	struct branch_entry *entries_end;
 	bool backwards; /* the direction flag, which the real CPU never gets */
 	bool has_xstate;
+	int address_bits;
 	enum executor_stop stop;
 	uint64_t ip;
 	struct blocks blocks;
-	struct view view;
+	struct memory memory;
 };
 
 #define CHECK_OFFSET(type, member, offset)                                                         \
@@ -131,17 +132,20 @@ static uint64_t address_of_caller(struct executor *executor)
 
 /* ---- Requests */
 
-/* The CPU faults on a branch to such an address without taking it. This allows for five levels. */
-static bool is_canonical(uint64_t address)
+/* The CPU faults on a branch to any other address, without taking it. */
+static bool is_canonical(const struct executor *executor, uint64_t address)
 {
-	return address >> 56 == 0 || address >> 56 == 0xff;
+	const int64_t top = (int64_t)address >> (executor->address_bits - 1);
+
+	return top == 0 || top == -1;
 }
 
 static bool may_go_on(struct executor *executor)
 {
 	struct machine *machine = &executor->machine;
 
-	if (!is_canonical(machine->frame->block) && machine->newest < executor->entries_end)
+	if (!is_canonical(executor, machine->frame->block) &&
+	    machine->newest < executor->entries_end)
 		return stop_at(executor, EXECUTOR_STOP_FAULT, machine->newest++->from);
 	if (machine->newest == machine->entries)
 		return stop_before_block(executor, EXECUTOR_STOP_DEPTH);
@@ -159,8 +163,8 @@ static bool run_outside_blocks(struct executor *executor, const struct code_wind
 		return stop_before_block(executor, EXECUTOR_STOP_SYSCALL);
 	if (!form || form->kind != FORM_INTERPRETED)
 		return stop_before_block(executor, EXECUTOR_STOP_UNSUPPORTED);
-	if (!interpret(&executor->view, form, &executor->backwards))
-		return stop_before_block(executor, executor->view.failure);
+	if (!interpret_form(&executor->memory, form, &executor->backwards))
+		return stop_before_block(executor, executor->memory.failure);
 	executor->machine.frame->block += form->length;
 	return true;
 }
@@ -174,8 +178,8 @@ static bool serve_block(struct executor *executor)
 	/* Most blocks do without, and those that need it ask. */
 	machine->vector_live = false;
 	while (may_go_on(executor)) {
-		if (!view_code(&executor->view, frame->block, &window))
-			return stop_before_block(executor, executor->view.failure);
+		if (!memory_code(&executor->memory, frame->block, &window))
+			return stop_before_block(executor, executor->memory.failure);
 		frame->next =
 			blocks_get(&executor->blocks, frame->block, &window,
 		                   window.constant ? machine->constant_stamp : machine->run_stamp);
@@ -239,10 +243,10 @@ static bool serve_operand(struct executor *executor, bool for_writing)
 	struct machine *machine = &executor->machine;
 	const uint64_t run_stamp = machine->run_stamp;
 	const uint8_t *copy =
-		view_operand(&executor->view, machine->address, machine->size, for_writing);
+		memory_operand(&executor->memory, machine->address, machine->size, for_writing);
 
 	if (!copy)
-		return stop_at(executor, executor->view.failure, address_of_caller(executor));
+		return stop_at(executor, executor->memory.failure, address_of_caller(executor));
 	if (machine->run_stamp != run_stamp &&
 	    changes_rest_of_block(executor, machine->address, machine->size))
 		return stop_at(executor, EXECUTOR_STOP_UNSUPPORTED, address_of_caller(executor));
@@ -294,10 +298,11 @@ struct executor *executor_new(struct error *err)
 	}
 	memset(executor, 0, sizeof(*executor));
 	if (!faults_install(err) || !blocks_init(&executor->blocks, err) ||
-	    !view_init(&executor->view, &executor->machine, err)) {
+	    !memory_init(&executor->memory, &executor->machine, err)) {
 		executor_free(executor);
 		return NULL;
 	}
+	executor->address_bits = region_address_bits();
 	executor->machine.serve = serve;
 	executor->machine.slots = (struct block_slot *)(void *)executor->blocks.slots.bytes;
 	executor->machine.code = executor->blocks.code.executable;
@@ -311,14 +316,14 @@ void executor_free(struct executor *executor)
 	if (!executor)
 		return;
 	blocks_free(&executor->blocks);
-	view_release(&executor->view);
+	memory_free(&executor->memory);
 	free(executor);
 }
 
 void executor_prepare(struct executor *executor)
 {
 	blocks_prepare(&executor->blocks);
-	view_prepare(&executor->view);
+	memory_prepare(&executor->memory);
 }
 
 struct executor_result executor_run(struct executor *executor, struct executor_process *process,
@@ -330,7 +335,8 @@ struct executor_result executor_run(struct executor *executor, struct executor_p
 	const uint32_t earlier_translations = executor->blocks.translations;
 
 	process_begin_run(process);
-	view_begin(&executor->view, process, thread->tid, BASE_PAGES + depth * PAGES_PER_BRANCH);
+	memory_begin(&executor->memory, process, thread->tid,
+	             BASE_PAGES + depth * PAGES_PER_BRANCH);
 	executor->thread = thread;
 	executor->entries_end = entries + depth;
 	executor->has_xstate = false;
@@ -341,7 +347,7 @@ struct executor_result executor_run(struct executor *executor, struct executor_p
 	machine->run_stamp = stamp_new();
 	machine->vector_live = false;
 	faults_run_guarded(machine, &executor->blocks.code);
-	view_end(&executor->view);
+	memory_end(&executor->memory);
 
 	const size_t count = (size_t)(executor->entries_end - machine->newest);
 
@@ -352,7 +358,7 @@ struct executor_result executor_run(struct executor *executor, struct executor_p
 		.count = count,
 		.ip = executor->ip,
 		.instructions = (uint32_t)(budget - machine->budget),
-		.pages = executor->view.pages_read,
+		.pages = executor->memory.pages_read,
 		.translations = executor->blocks.translations - earlier_translations,
 	};
 }
@@ -377,5 +383,5 @@ const void *executor_final_xstate(const struct executor *executor)
 
 const void *executor_final_page(const struct executor *executor, uint64_t address)
 {
-	return view_touched_page(&executor->view, address);
+	return memory_touched_page(&executor->memory, address);
 }

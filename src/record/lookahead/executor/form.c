@@ -39,9 +39,10 @@ static unsigned registers_named(const struct instruction *instruction)
 
 /* ---- Instructions that the CPU runs */
 
-static bool needs_pointer(const ZydisDecodedOperand *memory)
+/* A lea works as it is, unless it involves rsp or rip. */
+static bool needs_pointer(const ZydisDecodedOperand *memory, bool names_rsp)
 {
-	return memory && (memory->mem.type != ZYDIS_MEMOP_TYPE_AGEN ||
+	return memory && (memory->mem.type != ZYDIS_MEMOP_TYPE_AGEN || names_rsp ||
 	                  register_gpr(memory->mem.base) == GPR_RSP ||
 	                  ZydisRegisterGetClass(memory->mem.base) == ZYDIS_REGCLASS_IP);
 }
@@ -57,13 +58,16 @@ static enum form_kind build_native(struct stub *stub)
 	if (!policy_allows(instruction))
 		return FORM_UNSUPPORTED;
 	stub->taken = registers_named(instruction);
-	if (needs_pointer(memory))
+
+	const bool names_rsp = stub->taken & 1U << GPR_RSP;
+
+	if (needs_pointer(memory, names_rsp))
 		pointer = stub_point_at(stub, memory);
-	if (stub->taken & 1U << GPR_RSP) {
+	if (names_rsp) {
 		stand_in = stub_borrow(stub);
 		stub_load_slot(stub, stand_in, FRAME_RSP);
 	}
-	if (!rewrite(instruction, pointer, stand_in, &rewritten))
+	if (!rewrite_instruction(instruction, pointer, stand_in, &rewritten))
 		return FORM_UNSUPPORTED;
 	stub_append(stub, &rewritten);
 	if (stand_in != NO_REGISTER) {
@@ -171,7 +175,9 @@ static enum form_kind build_conditional(struct stub *stub)
 	const ZydisDecodedInstruction *info = &stub->instruction->info;
 	const bool is_long = info->opcode_map == ZYDIS_OPCODE_MAP_0F;
 	const bool is_jcc = (info->opcode & 0xf0) == (is_long ? 0x80 : OPCODE_SHORT_JCC);
-	const bool counts = !is_long && (info->opcode & 0xfc) == 0xe0 && info->address_width == 64;
+	/* Prefixes change these, and not alike on all CPUs. */
+	const bool counts =
+		!is_long && (info->opcode & 0xfc) == 0xe0 && info->raw.prefix_count == 0;
 
 	if (info->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY || (!is_jcc && !counts))
 		return FORM_UNSUPPORTED;

@@ -29,7 +29,7 @@ enum {
 #define INSTRUCTIONS_PER_ELEMENT 4
 
 struct string {
-	struct view *view;
+	struct memory *memory;
 	uint64_t *gpr;
 	int operation;
 	size_t size;   /* of an element */
@@ -38,7 +38,8 @@ struct string {
 
 static bool load(const struct string *string, enum gpr pointer, uint64_t *value)
 {
-	const uint8_t *copy = view_operand(string->view, string->gpr[pointer], string->size, false);
+	const uint8_t *copy =
+		memory_operand(string->memory, string->gpr[pointer], string->size, false);
 
 	if (!copy)
 		return false;
@@ -50,7 +51,7 @@ static bool load(const struct string *string, enum gpr pointer, uint64_t *value)
 
 static bool store(const struct string *string, uint64_t value)
 {
-	uint8_t *copy = view_operand(string->view, string->gpr[GPR_RDI], string->size, true);
+	uint8_t *copy = memory_operand(string->memory, string->gpr[GPR_RDI], string->size, true);
 
 	if (!copy)
 		return false;
@@ -62,7 +63,7 @@ static bool store(const struct string *string, uint64_t value)
 /* Sets the flags as cmp does. With the operands moved to the top, one rule serves every size. */
 static void compare(const struct string *string, uint64_t left, uint64_t right)
 {
-	struct machine *machine = string->view->machine;
+	struct machine *machine = string->memory->machine;
 	const size_t shift = 64 - 8 * string->size;
 	const uint64_t difference = left - right;
 	const uint64_t high_left = left << shift;
@@ -118,12 +119,12 @@ static uint64_t bulk_elements(const struct string *string)
 static bool run_bulk(const struct string *string, size_t bytes)
 {
 	uint64_t *gpr = string->gpr;
-	uint8_t *to = view_operand(string->view, gpr[GPR_RDI], bytes, true);
+	uint8_t *to = memory_operand(string->memory, gpr[GPR_RDI], bytes, true);
 
 	if (!to)
 		return false;
 	if (string->operation == MOVS) {
-		const uint8_t *from = view_operand(string->view, gpr[GPR_RSI], bytes, false);
+		const uint8_t *from = memory_operand(string->memory, gpr[GPR_RSI], bytes, false);
 
 		if (!from)
 			return false;
@@ -140,13 +141,13 @@ static bool run_bulk(const struct string *string, size_t bytes)
 
 static bool over_budget(const struct string *string)
 {
-	string->view->failure = EXECUTOR_STOP_BUDGET;
+	string->memory->failure = EXECUTOR_STOP_BUDGET;
 	return false;
 }
 
 static bool repeat(const struct string *string, uint8_t prefix)
 {
-	struct machine *machine = string->view->machine;
+	struct machine *machine = string->memory->machine;
 	const bool compares = string->operation == CMPS || string->operation == SCAS;
 	uint64_t *count = &string->gpr[GPR_RCX];
 
@@ -168,18 +169,18 @@ static bool repeat(const struct string *string, uint8_t prefix)
 	return true;
 }
 
-bool interpret(struct view *view, const struct form *form, bool *backwards)
+bool interpret_form(struct memory *memory, const struct form *form, bool *backwards)
 {
 	const uint64_t size = form->interpreted.element_size;
 	const struct string string = {
-		.view = view,
-		.gpr = view->machine->gpr,
+		.memory = memory,
+		.gpr = memory->machine->gpr,
 		.operation = form->interpreted.opcode & ~1,
 		.size = size,
 		.step = *backwards ? -size : size,
 	};
 
-	view->machine->budget--;
+	memory->machine->budget--;
 	if (form->interpreted.opcode == CLD || form->interpreted.opcode == STD) {
 		*backwards = form->interpreted.opcode == STD;
 		return true;

@@ -4,15 +4,15 @@
 #define BRREC_RECORD_LOOKAHEAD_EXECUTOR_INTERPRET_H
 
 #include "record/lookahead/executor/form.h"
-#include "record/lookahead/executor/view.h"
+#include "record/lookahead/executor/memory.h"
 
 #define PREFIX_REPNE 0xf2
 #define PREFIX_REPE 0xf3
 
 /*
- * Runs a FORM_INTERPRETED on the view's machine, and charges its budget. `backwards` is the
- * direction flag. When false, view->failure says why.
+ * Runs a FORM_INTERPRETED on the memory's machine, and charges its budget. `backwards` is the
+ * direction flag. When false, memory->failure says why.
  */
-bool interpret(struct view *view, const struct form *form, bool *backwards);
+bool interpret_form(struct memory *memory, const struct form *form, bool *backwards);
 
 #endif

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 #include "record/lookahead/executor/policy.h"
 
-#include "record/lookahead/executor/view.h"
+#include "record/lookahead/executor/memory.h"
 
 bool instruction_decode(struct instruction *instruction, const uint8_t *bytes, size_t size)
 {
@@ -36,6 +36,7 @@ bool policy_has_no_effect(const struct instruction *instruction)
 {
 	switch (instruction->info.mnemonic) {
 	case ZYDIS_MNEMONIC_NOP:
+		return instruction->info.opcode != 0x0d; /* which AMD leaves undefined */
 	case ZYDIS_MNEMONIC_PAUSE:
 	case ZYDIS_MNEMONIC_ENDBR32:
 	case ZYDIS_MNEMONIC_ENDBR64:
@@ -45,7 +46,8 @@ bool policy_has_no_effect(const struct instruction *instruction)
 	case ZYDIS_MNEMONIC_CLDEMOTE:
 		return true;
 	default:
-		return instruction->info.meta.category == ZYDIS_CATEGORY_PREFETCH;
+		return instruction->info.meta.category == ZYDIS_CATEGORY_PREFETCH &&
+		       instruction->info.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY;
 	}
 }
 
@@ -170,7 +172,7 @@ static bool is_allowed_memory(const struct instruction *instruction,
 	if (operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN)
 		return instruction->info.mnemonic == ZYDIS_MNEMONIC_LEA;
 	return operand->mem.type == ZYDIS_MEMOP_TYPE_MEM && operand->size >= 8 &&
-	       operand->size <= 8 * VIEW_MAX_OPERAND && !reaches_beyond_operand(instruction);
+	       operand->size <= 8 * MEMORY_MAX_OPERAND && !reaches_beyond_operand(instruction);
 }
 
 static bool is_allowed_operand(const struct instruction *instruction,

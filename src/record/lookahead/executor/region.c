@@ -75,3 +75,14 @@ void region_warm(struct region *region, size_t size)
 			(void)*(const volatile uint8_t *)(region->executable + region->warm);
 	}
 }
+
+int region_address_bits(void)
+{
+	void *const high = (void *)((uintptr_t)1 << 50);
+	void *probe = mmap(high, PAGE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (probe == MAP_FAILED)
+		return 48;
+	(void)munmap(probe, PAGE_BYTES);
+	return (uintptr_t)probe >> 47 ? 57 : 48;
+}

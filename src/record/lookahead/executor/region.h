@@ -25,4 +25,7 @@ void region_unmap(struct region *region);
 /* Faults in the first `size` bytes, or all there are. */
 void region_warm(struct region *region, size_t size);
 
+/* The width of a virtual address on this machine: 48, or 57 with five levels of page tables. */
+int region_address_bits(void);
+
 #endif

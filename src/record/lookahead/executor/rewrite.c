@@ -118,7 +118,8 @@ static bool is_sound(const struct instruction *original, int pointer, const stru
 	return true;
 }
 
-bool rewrite(const struct instruction *original, int pointer, int stand_in, struct rewritten *out)
+bool rewrite_instruction(const struct instruction *original, int pointer, int stand_in,
+                         struct rewritten *out)
 {
 	const ZydisDecodedInstruction *info = &original->info;
 	const size_t body_size = (size_t)info->length - info->raw.prefix_count;

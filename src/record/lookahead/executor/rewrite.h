@@ -20,6 +20,7 @@ struct rewritten {
  * The result is decoded again, and is false unless that shows the same allowed operation with no
  * way left to reach other memory or rsp.
  */
-bool rewrite(const struct instruction *original, int pointer, int stand_in, struct rewritten *out);
+bool rewrite_instruction(const struct instruction *original, int pointer, int stand_in,
+                         struct rewritten *out);
 
 #endif

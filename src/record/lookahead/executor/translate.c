@@ -112,8 +112,8 @@ static void put_branch(struct translation *translation, const struct form *form,
 	put_transfer(translation, OP_JUMP, form->branch.routine);
 }
 
-bool translate(struct translation *translation, struct form_cache *forms, const uint8_t *bytes,
-               size_t size, size_t origin)
+bool translate_block(struct translation *translation, struct form_cache *forms,
+                     const uint8_t *bytes, size_t size, size_t origin)
 {
 	bool has_vector_state = false;
 

@@ -24,7 +24,7 @@ struct translation {
  * The code depends on the bytes and the origin alone, not on the thread's address. False if the
  * first instruction cannot be part of a block.
  */
-bool translate(struct translation *translation, struct form_cache *forms, const uint8_t *bytes,
-               size_t size, size_t origin);
+bool translate_block(struct translation *translation, struct form_cache *forms,
+                     const uint8_t *bytes, size_t size, size_t origin);
 
 #endif

@@ -3,16 +3,16 @@
  * One run's private view of a process's memory: pages are copied when first touched, and entered in
  * the machine's TLBs. Copies of constant pages outlive the run.
  */
-#ifndef BRREC_RECORD_LOOKAHEAD_EXECUTOR_VIEW_H
-#define BRREC_RECORD_LOOKAHEAD_EXECUTOR_VIEW_H
+#ifndef BRREC_RECORD_LOOKAHEAD_EXECUTOR_MEMORY_H
+#define BRREC_RECORD_LOOKAHEAD_EXECUTOR_MEMORY_H
 
 #include "record/lookahead/executor/machine.h"
 #include "record/lookahead/executor/process.h"
 #include "record/lookahead/executor/region.h"
 
-#define VIEW_MAX_PAGES 1024
-#define VIEW_KEPT_PAGES 2048
-#define VIEW_MAX_OPERAND 64
+#define MEMORY_MAX_PAGES 1024
+#define MEMORY_KEPT_PAGES 2048
+#define MEMORY_MAX_OPERAND 64
 
 struct page {
 	uint64_t number;
@@ -28,7 +28,7 @@ struct kept_page {
 	uint64_t last_run;
 };
 
-struct view {
+struct memory {
 	struct machine *machine;
 	struct executor_process *process;
 	pid_t tid;
@@ -45,29 +45,30 @@ struct view {
 	struct region copies;
 	size_t copy_count;
 	size_t page_count;
-	struct page pages[VIEW_MAX_PAGES];
-	uint16_t buckets[2 * VIEW_MAX_PAGES]; /* 1 + an index into `pages`, or 0 */
+	struct page pages[MEMORY_MAX_PAGES];
+	uint16_t buckets[2 * MEMORY_MAX_PAGES]; /* 1 + an index into `pages`, or 0 */
 
 	struct region kept_copies;
 	size_t kept_total; /* ever read; the oldest is replaced first */
-	struct kept_page kept[VIEW_KEPT_PAGES];
-	uint16_t kept_buckets[8 * VIEW_KEPT_PAGES]; /* an index into `kept`, to be checked */
+	struct kept_page kept[MEMORY_KEPT_PAGES];
+	uint16_t kept_buckets[8 * MEMORY_KEPT_PAGES]; /* an index into `kept`, to be checked */
 };
 
-/* `view` must be zeroed. Free it even after a failure. */
-bool view_init(struct view *view, struct machine *machine, struct error *err);
-void view_release(struct view *view);
+/* `memory` must be zeroed. Free it even after a failure. */
+bool memory_init(struct memory *memory, struct machine *machine, struct error *err);
+void memory_free(struct memory *memory);
 /* Forgets the last run's pages, and faults in memory for the next. */
-void view_prepare(struct view *view);
+void memory_prepare(struct memory *memory);
 
-void view_begin(struct view *view, struct executor_process *process, pid_t tid, size_t page_limit);
-void view_end(struct view *view);
+void memory_begin(struct memory *memory, struct executor_process *process, pid_t tid,
+                  size_t page_limit);
+void memory_end(struct memory *memory);
 
 /*
- * The copy of an operand that lies within a page or has at most VIEW_MAX_OPERAND bytes. It is valid
- * until the next call. NULL on failure. Writing to code changes the machine's run stamp.
+ * The copy of an operand that lies within a page or has at most MEMORY_MAX_OPERAND bytes. It is
+ * valid until the next call. NULL on failure. Writing to code changes the machine's run stamp.
  */
-uint8_t *view_operand(struct view *view, uint64_t address, size_t size, bool for_writing);
+uint8_t *memory_operand(struct memory *memory, uint64_t address, size_t size, bool for_writing);
 
 struct code_window {
 	const uint8_t *bytes; /* valid until the next call */
@@ -75,9 +76,9 @@ struct code_window {
 	bool constant;
 };
 
-bool view_code(struct view *view, uint64_t address, struct code_window *window);
+bool memory_code(struct memory *memory, uint64_t address, struct code_window *window);
 
 /* The copy of the page that holds `address`, or NULL if this run has not touched it. */
-const uint8_t *view_touched_page(const struct view *view, uint64_t address);
+const uint8_t *memory_touched_page(const struct memory *memory, uint64_t address);
 
 #endif
