@@ -153,8 +153,10 @@ int main(int argc, char **argv)
 		add_worker(&all, &workers[i]);
 	}
 	array_sort(&all.gaps, compare_gaps);
+
+	const uint64_t median_ns = all.gaps.count > 0 ? all.gaps.items[all.gaps.count / 2] : 0;
 	printf("%.2f %.1f %.0f\n", 100.0 * (double)all.stopped_ns / (double)all.cpu_ns,
 	       1000.0 * (double)all.steps / (double)(clock_now_ns() - begin),
-	       all.gaps.count > 0 ? (double)all.gaps.items[all.gaps.count / 2] / NS_PER_US : 0);
+	       (double)median_ns / 1000);
 	return 0;
 }

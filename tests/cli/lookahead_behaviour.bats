@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-only
 # The program cannot tell that it is recorded, whatever happens to brrec.
+# shellcheck disable=SC2030,SC2031
 
 load lookahead
 

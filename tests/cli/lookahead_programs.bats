@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-only
 # Look-ahead on programs of every kind.
+# shellcheck disable=SC2030,SC2031
 
 load lookahead
 
