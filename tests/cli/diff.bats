@@ -192,6 +192,8 @@ build_layouts() {
 	run -1 brrec diff old.data absent.data
 	assert_contains "$output" "absent.data"
 	run -1 brrec diff -o /dev/full old.data new.data
+	run -1 brrec diff -o absent/out old.data absent.data
+	assert_contains "$output" "absent/out"
 	synthesize plain.data "event cycles none" "sample 1"
 	run -1 --separate-stderr brrec diff old.data plain.data
 	assert_equal "$output" ""

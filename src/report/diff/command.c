@@ -183,6 +183,9 @@ static bool compare(const struct diff_side sides[2], const struct diff_options *
 
 static bool run(const struct diff_options *options, struct error *err)
 {
+	if (!output_check(options->output, OUTPUT_RESULT, err))
+		return false;
+
 	struct object_set *objects = object_set_new(options->input.symfs, err);
 	struct diff_side sides[2] = {0};
 	const bool ok =
