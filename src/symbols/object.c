@@ -54,7 +54,7 @@ static struct elf_file *find_file(struct search *search, const struct object_des
 
 static const char *usual_problem(const struct object *object)
 {
-	const bool has_id = object->recorded.build_id.size > 0;
+	const bool has_id = object_has_recorded_id(object);
 
 	if (object->file)
 		return "only its debug file was found";
@@ -154,6 +154,11 @@ bool object_has_name(const struct object *object, const char *name)
 const struct build_id *object_build_id(const struct object *object)
 {
 	return &object->build_id;
+}
+
+bool object_has_recorded_id(const struct object *object)
+{
+	return object->recorded.build_id.size > 0;
 }
 
 bool object_is_found(const struct object *object)

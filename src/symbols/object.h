@@ -55,6 +55,7 @@ const char *object_name(const struct object *object);
 bool object_has_name(const struct object *object, const char *name);
 /* The recorded id, else that of the file that was found. */
 const struct build_id *object_build_id(const struct object *object);
+bool object_has_recorded_id(const struct object *object);
 
 /* Whether an ELF file was found, so that its addresses are ELF virtual addresses. */
 bool object_is_found(const struct object *object);

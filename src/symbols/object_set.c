@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/macros.h"
 #include "base/table.h"
@@ -114,25 +113,21 @@ static struct object *adopt(struct object_set *set, struct object *object)
 	return object;
 }
 
-static bool is_same_file(const char *a, const char *b)
+static bool is_copy(const struct elf_file *a, const struct elf_file *b)
 {
-	struct stat first;
-	struct stat second;
-
-	return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino;
+	return a->size == b->size && memcmp(a->image, b->image, a->size) == 0;
 }
 
-/* Without a recorded build-id, a file that the user named goes by its identity or its name. */
+/* Without a recorded build-id, a file that the user named goes by its contents or its name. */
 static struct object *find_named_by_user(const struct object_set *set, const struct object *fresh)
 {
-	if (object_kind(fresh) != OBJECT_FILE || fresh->recorded.build_id.size > 0)
+	if (object_kind(fresh) != OBJECT_FILE || object_has_recorded_id(fresh))
 		return NULL;
 	array_for_each(named, &set->named_by_user) {
 		const char *path = object_path(*named);
 
 		if (fresh->file
-		            ? is_same_file(path, fresh->file->path)
+		            ? is_copy((*named)->file, fresh->file)
 		            : strcmp(text_base_name(path), text_base_name(object_name(fresh))) == 0)
 			return *named;
 	}

@@ -19,8 +19,8 @@ void object_set_free(struct object_set *set);
 
 /*
  * Opens an ELF file that the user named, before any recording is read. Mappings with its build-id
- * resolve to the result; so do those recorded without one, if they name this file, or a file of the
- * same last name that is gone.
+ * resolve to the result; so do those recorded without one, if they name a copy of it, or a file of
+ * the same last name that is gone.
  */
 struct object *object_set_add_file(struct object_set *set, const char *path, struct error *err);
 

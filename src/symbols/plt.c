@@ -152,12 +152,22 @@ static const char *target_name(const struct elf_file *file, const struct symbol_
 	return elf_strptr(file->elf, symbols.header.sh_link, symbol.st_name);
 }
 
+/* A resolver's name in .symtab can end in @VERSION. */
+static size_t unversioned_length(const char *name)
+{
+	const size_t length = strnlen(name, MAX_NAME_LENGTH);
+	const char *version = memchr(name, '@', length);
+
+	return version ? (size_t)(version - name) : length;
+}
+
 static bool name_stub(struct stub_search *search, struct symbol_table *table, struct stub *stub,
                       const char *target, uint64_t addend)
 {
 	char *name;
-	const int length = target ? asprintf(&name, "%.*s@plt", MAX_NAME_LENGTH, target)
-	                          : asprintf(&name, "*ABS*+0x%" PRIx64 "@plt", addend);
+	const int length =
+		target ? asprintf(&name, "%.*s@plt", (int)unversioned_length(target), target)
+		       : asprintf(&name, "*ABS*+0x%" PRIx64 "@plt", addend);
 
 	stub->named = true;
 	return length >= 0 && symbol_table_keep(table, name) &&

@@ -99,6 +99,23 @@ F 40100c 40100d 20"
 	assert_contains "$(brrec export --format bolt --binary elsewhere/app)" "B 401001 40100c 20 0"
 }
 
+@test "without a build-id, a copy is matched by its contents, and another file is not" {
+	link app none
+	{ start 1 0x40 "" && laps 10 1 0x40; } | record
+	mkdir old
+	cp app old
+	brrec export --format bolt --binary old/app >expected
+	link app 0xbbbb
+	refuses "no build-id was recorded to tell" --format bolt --binary old/app
+	brrec export --format bolt --binary old/app --symfs old | cmp - expected
+}
+
+@test "a thousand recordings need no more descriptors than one" {
+	record_laps 1
+	mapfile -t inputs < <(yes brrec.data | head -n 1000)
+	assert_contains "$(ulimit -n 32 && brrec export --format bolt "${inputs[@]}")" "B 401001 40100c 2000 0"
+}
+
 @test "interrupts and their returns are no branches of the program" {
 	{ start 1 0x40 && echo "sample 1 0x40100d/0x401006 0xffffffff81000010/0x40100c" \
 		"0x40100c/0xffffffff81000000/IRQ 0x401001/0x40100c"; } | record

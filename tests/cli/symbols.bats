@@ -195,6 +195,19 @@ names_stubs_as_objdump() {
 	names_stubs_as_objdump aarch64-linux-gnu-objdump /usr/aarch64-linux-gnu/lib/libc.so.6
 }
 
+@test "the stub of an indirect function has its name, without a version" {
+	[[ $(uname -m) == x86_64 ]] || skip "this layout is that of x86-64"
+	cc -shared -fPIC -o lib.so -Wl,--version-script=<(echo 'V1 { global: pick; use; local: *; };') -x c - <<-'C'
+		static void chosen(void) {}
+		static void *resolver(void) { return chosen; }
+		void own(void) __attribute__((ifunc("resolver")));
+		__asm__(".symver own, pick@@V1");
+		void use(void) { own(); }
+	C
+	at_labels objdump lib.so '\*ABS.*@plt' -j .plt -j .plt.sec >script
+	assert_contains "$("$TOOLS/resolve" <script)" "|pick@plt+0|"
+}
+
 @test "a big-endian file gives its build-id, and symbols through descriptors" {
 	need powerpc64le-linux-gnu-as powerpc64le-linux-gnu-ld
 	powerpc64le-linux-gnu-as -mbig -o big.o <<-'ASM'

@@ -24,12 +24,16 @@ static const struct step {
 	[EXPORT_BOLT] = {{"perf2bolt", "--pa -p %p -o %n.fdata %b"},
                          {"llvm-bolt", "%b -o %n.bolt -data %n.fdata -reorder-blocks=ext-tsp%r "
                                        "-split-functions -split-all-cold"}},
-	[EXPORT_LLVM] = {{"llvm-profgen",
-                          "--binary=%b --unsymbolized-profile=%p --use-offset=0 -o %n.prof"},
-                         {NULL, "compile again with -fprofile-sample-use=%n.prof"}},
-	[EXPORT_AUTOFDO] = {{"create_gcov", "--binary=%b --profiler=text --profile=%p "
-                                            "--gcov=%n.gcov -gcov_version=2"},
-                            {NULL, "compile again with -fauto-profile=%n.gcov"}},
+	[EXPORT_LLVM] =
+		{{"llvm-profgen",
+                  "--binary=%b --unsymbolized-profile=%p --use-offset=0 -o %n.prof"},
+                 {NULL,
+                  "compile again with -fprofile-sample-use=%n.prof -fsample-profile-use-profi"}},
+	[EXPORT_AUTOFDO] =
+		{{"create_gcov", "--binary=%b --profiler=text --profile=%p "
+                                 "--gcov=%n.gcov -gcov_version=2"},
+                 {NULL,
+                  "compile again with -fauto-profile=%n.gcov (for gcc 12, see brrec-export(1))"}},
 	[EXPORT_FOLDED] = {{"flamegraph.pl", "%p >flame.svg"}},
 };
 

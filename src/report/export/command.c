@@ -30,15 +30,6 @@ struct settings {
 	const char *output; /* NULL for standard output */
 };
 
-/* One run of the command. */
-struct job {
-	const struct settings *settings;
-	struct object_set *objects;
-	struct object *binary; /* NULL if none was named */
-	struct output output;
-	bool is_finished; /* the output is closed */
-};
-
 enum {
 	KEY_OUTPUT = 'o',
 	KEY_FORMAT = 0x200,
@@ -149,48 +140,74 @@ static const char *profile_path(const struct settings *settings, char redirected
 	return "/dev/stdin";
 }
 
-static bool finish(struct job *job, struct error *err)
+static void tell_next(const struct settings *settings, const struct object *binary)
 {
-	job->is_finished = true;
-	return output_finish(&job->output, err);
+	char redirected[PATH_MAX];
+
+	advice_tell_next((enum export_format)settings->format, profile_path(settings, redirected),
+	                 binary, cli_notice);
 }
 
-static bool export_folded(struct job *job, const char *destination, struct error *err)
+static bool write_folded(const struct settings *settings, const struct folded *folded,
+                         struct error *err)
 {
-	struct folded_summary summary;
+	struct output output;
 
-	if (!folded_export(&job->settings->input, job->objects, job->binary, job->output.stream,
-	                   &summary, cli_warn, err) ||
-	    !finish(job, err))
+	if (!output_open(&output, settings->output, OUTPUT_RESULT, err))
 		return false;
-	cli_notice(summary.of_pairs ? "exported %s call%s as caller;callee pairs; record with -j "
-	                              "stack for whole stacks"
-	                            : "exported %s call stack%s",
-	           number_grouped(summary.total).text, number_plural(summary.total));
-	advice_tell_next(EXPORT_FOLDED, destination, NULL, cli_notice);
+	folded_write(folded, output.stream);
+	if (!output_finish(&output, err))
+		return false;
+	if (folded->of_pairs)
+		cli_notice("exported %s call%s as caller;callee pairs; record with -j stack for "
+		           "whole stacks",
+		           number_grouped(folded->total).text, number_plural(folded->total));
+	else
+		cli_notice("exported %s call stack%s", number_grouped(folded->total).text,
+		           number_plural(folded->total));
+	tell_next(settings, NULL);
 	return true;
 }
 
-static bool write_counts(struct job *job, const struct subject *subject, const char *destination,
+static bool export_folded(const struct settings *settings, struct object_set *objects,
+                          const struct object *binary, struct error *err)
+{
+	struct folded folded;
+	const bool ok = folded_load(&folded, &settings->input, objects, binary, cli_warn, err) &&
+	                write_folded(settings, &folded, err);
+
+	folded_free(&folded);
+	return ok;
+}
+
+static bool write_counts(const struct settings *settings, const struct subject *subject,
                          struct error *err)
 {
-	const enum export_format format = (enum export_format)job->settings->format;
+	const enum export_format format = (enum export_format)settings->format;
 	const char *binary = object_path(subject->object);
+	struct output output;
 
-	if (!spare(job->settings, binary, err) ||
-	    !counts_write(subject, format, job->output.stream, err) || !finish(job, err))
+	if (!spare(settings, binary, err) ||
+	    !output_open(&output, settings->output, OUTPUT_RESULT, err))
+		return false;
+	if (!counts_write(subject, format, output.stream, err)) {
+		output_abandon(&output);
+		return false;
+	}
+	if (!output_finish(&output, err))
 		return false;
 	advice_check_binary(format, subject->object, cli_warn);
 	cli_notice("exported %s branch%s of %s, from %s sample%s",
 	           number_grouped(subject->branches).text, subject->branches == 1 ? "" : "es",
 	           binary, number_grouped(subject->stacks).text, number_plural(subject->stacks));
-	advice_tell_next(format, destination, subject->object, cli_notice);
+	tell_next(settings, subject->object);
 	return true;
 }
 
-static bool export_counts(struct job *job, const char *destination, struct error *err)
+static bool export_counts(const struct settings *settings, struct object_set *objects,
+                          struct object *binary, struct error *err)
 {
-	const struct input_options *input = &job->settings->input;
+	const struct input_options *input = &settings->input;
 	struct subject subject;
 
 	if (!branch_filter_is_gapless(input->filter)) {
@@ -200,41 +217,34 @@ static bool export_counts(struct job *job, const char *destination, struct error
 		return error_fix(err, "Leave -j out.");
 	}
 
-	const bool ok = subject_load(&subject, input, job->objects, job->binary, cli_warn, err) &&
-	                write_counts(job, &subject, destination, err);
+	const bool ok = subject_load(&subject, input, objects, binary, cli_warn, err) &&
+	                write_counts(settings, &subject, err);
 	subject_free(&subject);
 	return ok;
 }
 
-static bool run_job(struct job *job, struct error *err)
+static bool export_from(const struct settings *settings, struct object_set *objects,
+                        struct error *err)
 {
-	const struct settings *settings = job->settings;
-	char redirected[PATH_MAX];
-	const char *destination = profile_path(settings, redirected);
+	struct object *binary = NULL;
 
 	if (settings->binary) {
-		job->binary = object_set_add_file(job->objects, settings->binary, err);
-		if (!job->binary)
+		binary = object_set_add_file(objects, settings->binary, err);
+		if (!binary)
 			return error_prefix(err, "--binary");
 	}
-	return settings->format == EXPORT_FOLDED ? export_folded(job, destination, err)
-	                                         : export_counts(job, destination, err);
+	return settings->format == EXPORT_FOLDED ? export_folded(settings, objects, binary, err)
+	                                         : export_counts(settings, objects, binary, err);
 }
 
-/* The output is opened first, so that a bad one is refused before a long read. */
 static bool run(const struct settings *settings, struct error *err)
 {
-	struct job job = {.settings = settings};
-
-	if (!spare_inputs(settings, err) ||
-	    !output_open(&job.output, settings->output, OUTPUT_RESULT, err))
+	if (!spare_inputs(settings, err) || !output_check(settings->output, OUTPUT_RESULT, err))
 		return false;
-	job.objects = object_set_new(settings->input.symfs, err);
 
-	const bool done = job.objects && run_job(&job, err);
-	if (!job.is_finished)
-		output_abandon(&job.output);
-	object_set_free(job.objects);
+	struct object_set *objects = object_set_new(settings->input.symfs, err);
+	const bool done = objects && export_from(settings, objects, err);
+	object_set_free(objects);
 	return done;
 }
 

@@ -32,13 +32,6 @@ struct folder {
 	bool saw_branch_stacks;
 };
 
-struct line {
-	char *stack;
-	uint64_t count;
-};
-
-typedef ARRAY(struct line) line_list;
-
 static struct frame *frame_at(const struct folder *folder, size_t index)
 {
 	return table_at(&folder->frames, index);
@@ -155,7 +148,15 @@ static char *spell_stack(const struct folder *folder, size_t innermost)
 	return (char *)text.bytes;
 }
 
-static bool list_lines(const struct folder *folder, line_list *lines)
+static int compare_lines(const void *left, const void *right)
+{
+	const struct folded_line *a = left;
+	const struct folded_line *b = right;
+
+	return strcmp(a->stack, b->stack);
+}
+
+static bool list_lines(const struct folder *folder, struct folded *folded)
 {
 	for (size_t i = 0; i < folder->frames.count; i++) {
 		const struct frame *frame = frame_at(folder, i);
@@ -163,35 +164,15 @@ static bool list_lines(const struct folder *folder, line_list *lines)
 		if (frame->count == 0 || !frame->is_wanted)
 			continue;
 
-		const struct line line = {spell_stack(folder, i), frame->count};
-		if (!line.stack || !array_push(lines, line)) {
+		const struct folded_line line = {spell_stack(folder, i), frame->count};
+		if (!line.stack || !array_push(&folded->lines, line)) {
 			free(line.stack);
 			return false;
 		}
+		folded->total += line.count;
 	}
+	array_sort(&folded->lines, compare_lines);
 	return true;
-}
-
-static int compare_lines(const void *a, const void *b)
-{
-	return strcmp(((const struct line *)a)->stack, ((const struct line *)b)->stack);
-}
-
-/* Overloads, and static functions of one name, spell alike. Returns the sum of the counts. */
-static uint64_t write_lines(line_list *lines, FILE *out)
-{
-	uint64_t written = 0;
-	uint64_t total = 0;
-
-	array_sort(lines, compare_lines);
-	array_for_each(line, lines) {
-		total += line->count;
-		if (line + 1 < lines->items + lines->count && compare_lines(line, line + 1) == 0)
-			continue;
-		fprintf(out, "%s %" PRIu64 "\n", line->stack, total - written);
-		written = total;
-	}
-	return total;
 }
 
 static bool explain_emptiness(const struct folder *folder, const struct profile *profile,
@@ -208,41 +189,57 @@ static bool explain_emptiness(const struct folder *folder, const struct profile 
 		err, "Record with -j stack for whole stacks, or with -b or -j any_call for pairs.");
 }
 
-static bool write_all(struct folder *folder, const struct profile *profile, FILE *out,
-                      struct folded_summary *summary, struct error *err)
+static bool finish(struct folder *folder, const struct profile *profile, struct folded *folded,
+                   struct error *err)
 {
-	line_list lines = {0};
-
-	summary->of_pairs = !folder->saw_call_stacks;
-
-	const bool listed =
-		(!summary->of_pairs || add_pairs(folder, profile)) && list_lines(folder, &lines);
-	summary->total = listed ? write_lines(&lines, out) : 0;
-	array_for_each(line, &lines)
-		free(line->stack);
-	array_free(&lines);
-	if (!listed)
+	folded->of_pairs = !folder->saw_call_stacks;
+	if ((folded->of_pairs && !add_pairs(folder, profile)) || !list_lines(folder, folded))
 		return error_no_memory(err);
-	return summary->total > 0 || explain_emptiness(folder, profile, err);
+	return folded->total > 0 || explain_emptiness(folder, profile, err);
 }
 
-bool folded_export(const struct input_options *options, struct object_set *objects,
-                   const struct object *binary, FILE *out, struct folded_summary *summary,
-                   notice_fn *warn, struct error *err)
+bool folded_load(struct folded *folded, const struct input_options *options,
+                 struct object_set *objects, const struct object *binary, notice_fn *warn,
+                 struct error *err)
 {
 	struct folder folder = {.binary = binary,
 	                        .frames = TABLE_OF(struct frame_key, struct frame)};
 	const struct profile_request request = {
 		.visit = visit, .context = &folder, .visit_empty = true};
 	struct profile profile;
+
+	*folded = (struct folded){0};
+
 	bool ok = profile_load(&profile, options, objects, &request, warn, err) &&
 	          profile_check_stacks(&profile, err);
 
 	if (ok) {
 		profile_warn_of_lacks(&profile, warn);
-		ok = write_all(&folder, &profile, out, summary, err);
+		ok = finish(&folder, &profile, folded, err);
 	}
 	profile_free(&profile);
 	table_free(&folder.frames);
 	return ok;
+}
+
+void folded_write(const struct folded *folded, FILE *out)
+{
+	const struct folded_line *end = folded->lines.items + folded->lines.count;
+	uint64_t count = 0;
+
+	array_for_each(line, &folded->lines) {
+		count += line->count;
+		/* Overloads, and static functions of one name, spell alike. */
+		if (line + 1 < end && compare_lines(line, line + 1) == 0)
+			continue;
+		fprintf(out, "%s %" PRIu64 "\n", line->stack, count);
+		count = 0;
+	}
+}
+
+void folded_free(struct folded *folded)
+{
+	array_for_each(line, &folded->lines)
+		free(line->stack);
+	array_free(&folded->lines);
 }

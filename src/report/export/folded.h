@@ -8,17 +8,26 @@
 #include "report/input/options.h"
 #include "symbols/object_set.h"
 
-struct folded_summary {
+struct folded_line {
+	char *stack; /* owned */
+	uint64_t count;
+};
+
+struct folded {
+	ARRAY(struct folded_line) lines;
 	bool of_pairs;  /* callers and callees, for want of call stacks */
 	uint64_t total; /* calls if of pairs, else samples */
 };
 
 /*
- * Reads the inputs and writes what passes through `binary`, or all if that is NULL. It fails, with
- * nothing written, if there is nothing to write. A failure to write shows in ferror().
+ * Reads the inputs, and keeps what passes through `binary`, or all if that is NULL. It fails if
+ * that is nothing. Call folded_free either way.
  */
-bool folded_export(const struct input_options *options, struct object_set *objects,
-                   const struct object *binary, FILE *out, struct folded_summary *summary,
-                   notice_fn *warn, struct error *err);
+bool folded_load(struct folded *folded, const struct input_options *options,
+                 struct object_set *objects, const struct object *binary, notice_fn *warn,
+                 struct error *err);
+/* A failure shows in ferror(). */
+void folded_write(const struct folded *folded, FILE *out);
+void folded_free(struct folded *folded);
 
 #endif

@@ -117,36 +117,33 @@ static bool is_other_build(const struct object *object, const struct object *bin
 	       object_has_name(object, text_base_name(object_name(binary)));
 }
 
-static const char *id_or_none(const struct build_id_text *id)
+static bool explain_other_build(const struct object *recorded, const struct object *binary,
+                                struct error *err)
 {
-	return id->text[0] != '\0' ? id->text : "none";
+	const struct build_id *own = object_build_id(binary);
+
+	if (!object_has_recorded_id(recorded)) {
+		(void)error_set(err,
+		                "%s differs from %s, and no build-id was recorded to tell which of "
+		                "them ran",
+		                object_name(binary), object_name(recorded));
+		return error_fix(err, "If it was the first, give its folder to --symfs.");
+	}
+	(void)error_set(err, "%s is not the %s that was recorded: its build-id is %s, not %s",
+	                object_name(binary), object_name(recorded),
+	                own->size > 0 ? build_id_text(own).text : "missing",
+	                build_id_text(object_build_id(recorded)).text);
+	return error_fix(err, "Name the build that ran, or record this one.");
 }
 
 bool subject_explain_absence(const struct profile *profile, const struct object *binary,
                              struct error *err)
 {
-	const struct profile_edge *hottest = NULL;
-
-	array_for_each(edge, &profile->edges) {
-		const struct object *object = edge->from.object;
-
-		if (is_other_build(object, binary)) {
-			const struct build_id_text own = build_id_text(object_build_id(binary));
-			const struct build_id_text recorded =
-				build_id_text(object_build_id(object));
-
-			(void)error_set(
-				err,
-				"%s is not the %s that was recorded: its build-id is %s, not %s",
-				object_name(binary), object_name(object), id_or_none(&own),
-				id_or_none(&recorded));
-			return error_fix(err, "Name the build that ran, or record this one.");
-		}
-		if (!hottest || edge->count > hottest->count)
-			hottest = edge;
-	}
+	array_for_each(edge, &profile->edges)
+		if (is_other_build(edge->from.object, binary))
+			return explain_other_build(edge->from.object, binary, err);
 	(void)error_set(err, "there are no samples in %s", object_name(binary));
-	if (!hottest)
+	if (profile->edges.count == 0)
 		return error_fix(err, "Record for longer, or more often with -F.");
 	return error_fix(err, "'brrec report --by object' lists what ran.");
 }
