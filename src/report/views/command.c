@@ -26,15 +26,15 @@ static const char *const format_names[FORMAT_COUNT] = {
 
 static const struct {
 	bool (*print)(const struct report *report, FILE *out, struct error *err);
-	unsigned needs;     /* of the profile, besides what the view does */
 	size_t summary_top; /* without --top, and without --by or with it */
 	size_t view_top;
+	unsigned needs;   /* of the profile, besides what the view does */
 	bool names_lacks; /* else they go to standard error */
 } formats[FORMAT_COUNT] = {
 	[FORMAT_TEXT] = {report_print_text, .summary_top = 10, .view_top = 20, .names_lacks = true},
 	[FORMAT_JSON] = {report_print_json, .names_lacks = true},
-	[FORMAT_CSV] = {report_print_csv},
-	[FORMAT_HTML] = {report_print_html, PROFILE_RANGES, .summary_top = 1000},
+	[FORMAT_CSV] = {.print = report_print_csv},
+	[FORMAT_HTML] = {report_print_html, .summary_top = 1000, .needs = PROFILE_RANGES},
 };
 
 struct settings {
