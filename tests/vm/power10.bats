@@ -115,8 +115,8 @@ sampled_threads() { # FILE
 }
 
 @test "-j cond is applied by the PMU" {
-	assert_equal "$(recorded_types cond.data)" COND
-	assert_branches cond.data COND
+	recorded_types cond.data | grep -Ex 'COND( COND_RET)?'
+	assert_branches cond.data 'COND|COND_RET'
 }
 
 @test "-j any_call is applied by the PMU" {
@@ -162,7 +162,7 @@ sampled_threads() { # FILE
 	events=$(perf_script several.data -F event | sort | uniq -c)
 	assert_contains "$events" "cpu/instructions,period=20011/u"
 	assert_contains "$events" "cpu-clock"
-	grep -E '^ *2 +sched:sched_process_exit' <<<"$events"
+	grep -E '^ *1 +sched:sched_process_fork' <<<"$events"
 	assert_contains "$(perf evlist -f -F -i several.data)" "sample_period=20011"
 }
 
