@@ -13,15 +13,23 @@ enum {
 	DEVARCH_ETE = 0x5a13,
 };
 
-static const char *const etm3_files[CORESIGHT_ETE_REGISTERS] = {
-	[CORESIGHT_ETM3_CCER] = "mgmt/etmccer",
-	[CORESIGHT_ETM3_IDR] = "mgmt/etmidr",
+/* Under the PMU's folder for a CPU. */
+struct register_file {
+	const char *folder;
+	const char *name;
 };
 
-static const char *const etm4_files[CORESIGHT_ETE_REGISTERS] = {
-	[CORESIGHT_IDR0] = "trcidr/trcidr0",           [CORESIGHT_IDR1] = "trcidr/trcidr1",
-	[CORESIGHT_IDR2] = "trcidr/trcidr2",           [CORESIGHT_IDR8] = "trcidr/trcidr8",
-	[CORESIGHT_AUTHSTATUS] = "mgmt/trcauthstatus",
+static const struct register_file etm3_files[CORESIGHT_ETE_REGISTERS] = {
+	[CORESIGHT_ETM3_CCER] = {"mgmt", "etmccer"},
+	[CORESIGHT_ETM3_IDR] = {"mgmt", "etmidr"},
+};
+
+static const struct register_file etm4_files[CORESIGHT_ETE_REGISTERS] = {
+	[CORESIGHT_IDR0] = {"trcidr", "trcidr0"},
+	[CORESIGHT_IDR1] = {"trcidr", "trcidr1"},
+	[CORESIGHT_IDR2] = {"trcidr", "trcidr2"},
+	[CORESIGHT_IDR8] = {"trcidr", "trcidr8"},
+	[CORESIGHT_AUTHSTATUS] = {"mgmt", "trcauthstatus"},
 };
 
 /* What the kernel makes of each term: bits of ETMCR and of TRCCONFIGR. */
@@ -87,31 +95,38 @@ static bool read_number(const struct pmu *pmu, const char *folder, const char *n
 	return pmu_read(pmu, folder, name, line, sizeof(line)) && number_parse(line, value);
 }
 
+static bool read_register(const struct pmu *pmu, int cpu, struct register_file file,
+                          uint32_t *value)
+{
+	char folder[32];
+	uint64_t number;
+
+	snprintf(folder, sizeof(folder), "cpu%d/%s", cpu, file.folder);
+	if (!read_number(pmu, folder, file.name, &number))
+		return false;
+	*value = (uint32_t)number;
+	return true;
+}
+
 static bool add_unit(const struct pmu *pmu, int cpu, struct coresight_info *info, struct error *err)
 {
 	struct coresight_unit unit = {.kind = CORESIGHT_ETM4, .cpu = (uint32_t)cpu};
-	char folder[32];
-	uint64_t value;
+	uint32_t value;
 
-	snprintf(folder, sizeof(folder), "cpu%d", cpu);
-	if (pmu_has(pmu, folder, etm3_files[CORESIGHT_ETM3_IDR]))
+	if (read_register(pmu, cpu, etm3_files[CORESIGHT_ETM3_IDR], &value))
 		unit.kind = CORESIGHT_ETM3;
-	else if (!pmu_has(pmu, folder, etm4_files[CORESIGHT_IDR0]))
+	else if (!read_register(pmu, cpu, etm4_files[CORESIGHT_IDR0], &value))
 		return true;
 
-	const char *const *files = unit.kind == CORESIGHT_ETM3 ? etm3_files : etm4_files;
-	for (size_t i = 0; i < CORESIGHT_ETE_REGISTERS; i++) {
-		if (!files[i])
-			continue;
-		if (!read_number(pmu, folder, files[i], &value))
-			return error_set(err, "cannot read a number from %s/%s/%s", pmu->path,
-			                 folder, files[i]);
-		unit.registers[i] = (uint32_t)value;
-	}
-	if (read_number(pmu, folder, "mgmt/trcdevarch", &value) &&
+	const struct register_file *files = unit.kind == CORESIGHT_ETM3 ? etm3_files : etm4_files;
+	for (size_t i = 0; i < CORESIGHT_ETE_REGISTERS; i++)
+		if (files[i].name && !read_register(pmu, cpu, files[i], &unit.registers[i]))
+			return error_set(err, "cannot read a number from %s/cpu%d/%s/%s", pmu->path,
+			                 cpu, files[i].folder, files[i].name);
+	if (read_register(pmu, cpu, (struct register_file){"mgmt", "trcdevarch"}, &value) &&
 	    (value & DEVARCH_ID_MASK) == DEVARCH_ETE) {
 		unit.kind = CORESIGHT_ETE;
-		unit.registers[CORESIGHT_DEVARCH] = (uint32_t)value;
+		unit.registers[CORESIGHT_DEVARCH] = value;
 	}
 	unit.registers[CORESIGHT_TRACE_ID] = coresight_default_trace_id(unit.cpu);
 	return array_push(&info->units, unit) || error_no_memory(err);

@@ -18,9 +18,8 @@ struct ring_entry {
 struct coresight {
 	struct trace_yield yield;
 	struct trace_units units;
-	struct table rings;            /* of struct ring_entry */
-	struct ring_entry *fed;        /* the one that may have something new, or NULL */
-	struct trace_decoder *decoder; /* in the middle of a stretch, or NULL */
+	struct table rings;     /* of struct ring_entry */
+	struct ring_entry *fed; /* the one that may have something new, or NULL */
 	bool finished;
 	size_t emptied; /* rings that are done with, once finished */
 };
@@ -31,7 +30,7 @@ struct coresight *coresight_new(const struct perf_event_header *info, struct add
 	struct coresight *coresight = calloc(1, sizeof(*coresight));
 
 	if (!coresight) {
-		(void)error_no_memory(err);
+		error_no_memory(err);
 		return NULL;
 	}
 	coresight->rings = TABLE_OF(struct ring_key, struct ring_entry);
@@ -154,16 +153,13 @@ bool coresight_next(struct coresight *coresight, const struct coresight_stack **
 	struct trace_stretch stretch;
 
 	while (!(*stack = trace_yield_take(&coresight->yield))) {
-		if (!coresight->decoder) {
+		if (!coresight->units.busy) {
 			if (!next_stretch(coresight, &stretch))
 				return true;
-			coresight->decoder = trace_units_decoder(&coresight->units, &stretch, err);
-			if (!coresight->decoder)
-				return false;
-			trace_decoder_begin(coresight->decoder, &stretch);
+			trace_units_begin(&coresight->units, &stretch);
 		}
-		if (!trace_decoder_step(coresight->decoder))
-			coresight->decoder = NULL;
+		if (!trace_units_step(&coresight->units, err))
+			return false;
 		if (coresight->yield.out_of_memory)
 			return error_no_memory(err);
 	}

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "report/coresight/flow.h"
 
-#include "base/macros.h"
 #include "branch/classify.h"
 
 enum {
+	EXCEPTION_COUNT = 16,
 	ARM32_ASID_BITS = 8, /* below the thread's id in CONTEXTIDR */
 };
 
 /* By exception number. The types are those that the kernel gives to Arm's branch buffer. */
-static const enum branch_type etm4_exceptions[] = {
+static const enum branch_type etm4_exceptions[EXCEPTION_COUNT] = {
 	[1] = BRANCH_ARCH_2,                           /* debug halt */
 	[2] = BRANCH_SYSCALL,     [3] = BRANCH_IRQ,    /* trap */
 	[4] = BRANCH_SERROR,      [6] = BRANCH_ARCH_4, /* instruction debug */
@@ -18,7 +18,7 @@ static const enum branch_type etm4_exceptions[] = {
 	[14] = BRANCH_IRQ,        [15] = BRANCH_ARCH_1, /* FIQ */
 };
 
-static const enum branch_type etm3_exceptions[] = {
+static const enum branch_type etm3_exceptions[EXCEPTION_COUNT] = {
 	[1] = BRANCH_ARCH_2,                            /* debug halt */
 	[2] = BRANCH_SYSCALL,                           /* SMC */
 	[3] = BRANCH_SYSCALL,                           /* into the hypervisor */
@@ -27,12 +27,15 @@ static const enum branch_type etm3_exceptions[] = {
 	[14] = BRANCH_IRQ,     [15] = BRANCH_ARCH_1, /* FIQ */
 };
 
+/* Any other is an IRQ: left unknown, it would get the type of the instruction that it interrupted.
+ */
 static enum branch_type exception_type(const struct flow *flow, uint32_t number)
 {
-	if (flow->unit->kind == CORESIGHT_ETM3)
-		return number < COUNT_OF(etm3_exceptions) ? etm3_exceptions[number]
-		                                          : BRANCH_UNKNOWN;
-	return number < COUNT_OF(etm4_exceptions) ? etm4_exceptions[number] : BRANCH_UNKNOWN;
+	const enum branch_type *types =
+		flow->unit->kind == CORESIGHT_ETM3 ? etm3_exceptions : etm4_exceptions;
+
+	return number < EXCEPTION_COUNT && types[number] != BRANCH_UNKNOWN ? types[number]
+	                                                                   : BRANCH_IRQ;
 }
 
 static enum branch_type instruction_type(const ocsd_generic_trace_elem *range)

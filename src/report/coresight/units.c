@@ -1,15 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "report/coresight/units.h"
 
-/* The fields of a HW_ID record. */
-#define HW_ID_TRACE_ID(value) ((uint8_t)(value))
-#define HW_ID_SINK(value) ((uint32_t)((value) >> 8))
+#include <string.h>
+
+#include "base/macros.h"
+
+enum {
+	STEP_SIZE = 64 * FRAME_SIZE, /* one byte can hold 24 branches */
+	FIRST_RESERVED_ID = 0x70,
+	HW_ID_SINK_SHIFT = 8,
+};
 
 struct unit_state {
-	bool announced;
+	const struct coresight_unit *unit;
+	uint32_t trace_id;
 	uint32_t sink; /* trace IDs are unique only within one; 0 where the kernel names none */
-	struct trace_decoder *unformatted;
-	struct trace_decoder *framed; /* for the whole sink; only in the first unit that feeds it */
+	bool announced;
+	struct trace_decoder *decoder; /* made when it is first needed */
+	bool begun;
 };
 
 bool trace_units_init(struct trace_units *units, const struct perf_event_header *info,
@@ -19,103 +27,139 @@ bool trace_units_init(struct trace_units *units, const struct perf_event_header 
 	if (!coresight_info_decode(&units->info, info, err))
 		return false;
 	units->states = calloc(units->info.units.count, sizeof(*units->states));
-	return units->states || error_no_memory(err);
-}
-
-/* The index of a CPU's unit, or the number of units. */
-static size_t find_unit(const struct trace_units *units, uint32_t cpu)
-{
-	size_t index = 0;
-
-	while (index < units->info.units.count && units->info.units.items[index].cpu != cpu)
-		index++;
-	return index;
-}
-
-static void free_framed_decoders(struct trace_units *units)
-{
+	if (!units->states)
+		return error_no_memory(err);
 	for (size_t i = 0; i < units->info.units.count; i++) {
-		trace_decoder_free(units->states[i].framed);
-		units->states[i].framed = NULL;
+		const struct coresight_unit *unit = &units->info.units.items[i];
+
+		units->states[i].unit = unit;
+		units->states[i].trace_id = unit->registers[CORESIGHT_TRACE_ID] % TRACE_ID_COUNT;
 	}
+	return true;
+}
+
+static struct unit_state *find_unit(const struct trace_units *units, uint32_t cpu)
+{
+	for (size_t i = 0; i < units->info.units.count; i++)
+		if (units->states[i].unit->cpu == cpu)
+			return &units->states[i];
+	return NULL;
 }
 
 void trace_units_announce(struct trace_units *units, uint32_t cpu, uint64_t hardware_id)
 {
-	const size_t index = find_unit(units, cpu);
+	struct unit_state *state = find_unit(units, cpu);
 
-	if (index == units->info.units.count)
+	if (!state)
 		return;
-	struct unit_state *state = &units->states[index];
-	uint32_t *trace_id = &units->info.units.items[index].registers[CORESIGHT_TRACE_ID];
-	if (state->announced && state->sink == HW_ID_SINK(hardware_id) &&
-	    *trace_id == HW_ID_TRACE_ID(hardware_id))
-		return;
-	free_framed_decoders(units);
 	units->ids_are_announced = state->announced = true;
-	state->sink = HW_ID_SINK(hardware_id);
-	*trace_id = HW_ID_TRACE_ID(hardware_id);
+	state->trace_id = hardware_id % TRACE_ID_COUNT;
+	state->sink = (uint32_t)(hardware_id >> HW_ID_SINK_SHIFT);
 }
 
 /* Once the kernel announces IDs, those in the metadata are stale, and may be another CPU's. */
-static bool feeds(const struct trace_units *units, size_t index, uint32_t sink)
+static void list_sources(struct trace_units *units, uint32_t sink)
 {
-	return units->states[index].announced == units->ids_are_announced &&
-	       units->states[index].sink == sink;
+	for (size_t i = units->info.units.count; i-- > 0;) {
+		struct unit_state *state = &units->states[i];
+
+		if (state->announced == units->ids_are_announced && state->sink == sink &&
+		    state->trace_id != TRACE_ID_NONE && state->trace_id < FIRST_RESERVED_ID)
+			units->sources[state->trace_id] = state;
+	}
 }
 
-static struct trace_decoder *framed_decoder(struct trace_units *units, size_t index,
-                                            struct error *err)
+void trace_units_begin(struct trace_units *units, const struct trace_stretch *stretch)
 {
-	const uint32_t sink = units->states[index].sink;
-	struct unit_state *owner = units->states;
-
-	while (owner->sink != sink)
-		owner++;
-	if (owner->framed)
-		return owner->framed;
-	owner->framed = trace_decoder_new(true, units->yield, err);
-	for (size_t i = 0; owner->framed && i < units->info.units.count; i++)
-		if (feeds(units, i, sink) &&
-		    !trace_decoder_add_unit(owner->framed, &units->info.units.items[i], err))
-			return NULL;
-	return owner->framed && trace_decoder_complete(owner->framed, err) ? owner->framed : NULL;
-}
-
-static struct trace_decoder *unformatted_decoder(struct trace_units *units, size_t index,
-                                                 struct error *err)
-{
-	struct unit_state *state = &units->states[index];
-
-	if (state->unformatted)
-		return state->unformatted;
-	state->unformatted = trace_decoder_new(false, units->yield, err);
-	if (!state->unformatted ||
-	    !trace_decoder_add_unit(state->unformatted, &units->info.units.items[index], err) ||
-	    !trace_decoder_complete(state->unformatted, err))
-		return NULL;
-	return state->unformatted;
-}
-
-struct trace_decoder *trace_units_decoder(struct trace_units *units,
-                                          const struct trace_stretch *stretch, struct error *err)
-{
-	size_t index = find_unit(units, stretch->origin.cpu);
+	struct unit_state *home = find_unit(units, stretch->origin.cpu);
 
 	/* A recording by thread does not say where it ran. */
-	if (index == units->info.units.count)
-		index = 0;
+	if (!home)
+		home = units->states;
+	units->busy = true;
+	units->rest = *stretch;
+	units->trace_id = TRACE_ID_NONE;
+	units->yield->totals.bytes += stretch->size;
+	memset(units->sources, 0, sizeof(units->sources));
 	if (stretch->flags & AUXTRACE_FLAG_UNFORMATTED)
-		return unformatted_decoder(units, index, err);
-	return framed_decoder(units, index, err);
+		units->sources[TRACE_ID_NONE] = home;
+	else
+		list_sources(units, home->sink);
+}
+
+static bool feed(struct trace_units *units, uint8_t trace_id, const uint8_t *bytes, size_t size,
+                 struct error *err)
+{
+	struct unit_state *source = units->sources[trace_id];
+
+	if (!source)
+		return true;
+	if (!source->decoder)
+		source->decoder = trace_decoder_new(source->unit, units->yield, err);
+	if (!source->decoder)
+		return false;
+	if (!source->begun)
+		trace_decoder_begin(source->decoder, &units->rest.origin);
+	source->begun = true;
+	trace_decoder_feed(source->decoder, bytes, (uint32_t)size);
+	return true;
+}
+
+static void end_sources(struct trace_units *units)
+{
+	for (size_t id = 0; id < TRACE_ID_COUNT; id++) {
+		struct unit_state *source = units->sources[id];
+
+		if (source && source->begun) {
+			trace_decoder_end(source->decoder);
+			source->begun = false;
+		}
+	}
+	units->trace_id = TRACE_ID_NONE;
+}
+
+static bool feed_frame(struct trace_units *units, const uint8_t *frame, struct error *err)
+{
+	if (frame_is_barrier(frame)) {
+		/* An AUX record may have told of the same loss. */
+		units->yield->totals.overflows += !(units->rest.flags & AUXTRACE_FLAGS_LOSS);
+		end_sources(units);
+		return true;
+	}
+
+	const struct frame_contents contents = frame_unpack(frame, &units->trace_id);
+	for (size_t start = 0, end = 0; start < contents.count; start = end) {
+		while (end < contents.count && contents.ids[end] == contents.ids[start])
+			end++;
+		if (!feed(units, contents.ids[start], contents.bytes + start, end - start, err))
+			return false;
+	}
+	return true;
+}
+
+bool trace_units_step(struct trace_units *units, struct error *err)
+{
+	const uint8_t *bytes = units->rest.bytes;
+	const size_t size = MIN(STEP_SIZE, units->rest.size);
+	bool ok = true;
+
+	if (units->rest.flags & AUXTRACE_FLAG_UNFORMATTED)
+		ok = feed(units, TRACE_ID_NONE, bytes, size, err);
+	else
+		for (size_t at = 0; ok && at + FRAME_SIZE <= size; at += FRAME_SIZE)
+			ok = feed_frame(units, bytes + at, err);
+	units->rest.bytes += size;
+	units->rest.size -= size;
+	units->busy = units->rest.size > 0;
+	if (!units->busy)
+		end_sources(units);
+	return ok;
 }
 
 void trace_units_free(struct trace_units *units)
 {
-	for (size_t i = 0; units->states && i < units->info.units.count; i++) {
-		trace_decoder_free(units->states[i].framed);
-		trace_decoder_free(units->states[i].unformatted);
-	}
+	for (size_t i = 0; units->states && i < units->info.units.count; i++)
+		trace_decoder_free(units->states[i].decoder);
 	free(units->states);
 	coresight_info_free(&units->info);
 }
