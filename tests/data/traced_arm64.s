@@ -33,7 +33,8 @@ after_library:	subs	x19, x19, #1
 repeat_library:	b.ne	again
 finish:	b	end
 	nop
-end:	brk	#0
+end:	b.ne	end		// not taken; perf reports a branch only once another follows
+	brk	#0
 	.size	_start, . - _start
 
 	function leaf
