@@ -65,10 +65,14 @@ branches_of() {
 		awk '{ for (i = NF; i > 0; i--) { split($i, part, "/"); print part[1], part[2], part[7] } }'
 }
 
-# perf_branches FILE: "FROM TO" in order, by perf's decoder, without its marks for start and end.
+# Keeps "FROM TO" where both are known: perf marks the start and the end of a trace with a 0.
+known_pairs() {
+	awk '$1 != "0x0" && $2 != "0x0" { print $1, $2 }'
+}
+
+# perf_branches FILE: those pairs in order, by perf's decoder.
 perf_branches() {
-	perf script -i "$1" --itrace=b -F ip,addr,flags |
-		awk '!/tr (strt|end)/ || /syscall/ { print "0x" $(NF - 2), "0x" $NF }'
+	perf script -i "$1" --itrace=b -F ip,addr | awk '{ print "0x" $1, "0x" $3 }' | known_pairs
 }
 
 need_perf_decoder() {

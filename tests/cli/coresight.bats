@@ -43,7 +43,8 @@ assert_decodes_exactly() {
 	for options in "" --retstack "--retstack --ete --unformatted"; do
 		# shellcheck disable=SC2086
 		encode $options
-		diff <(perf_branches trace.data) <(branches_of trace.data | cut -d' ' -f1,2)
+		diff <(perf_branches trace.data) <(branches_of trace.data | known_pairs)
+		diff <(perf_branches trace.data) <(known_pairs <truth)
 	done
 }
 
