@@ -7,23 +7,31 @@
 # lines of "OBJECT FROM OBJECT TO COUNT".
 function least(a, b) { return a < b ? a : b }
 function base(path) { sub(/.*\//, "", path); return path }
+# Callgrind puts PLT entries in no object, at their run-time addresses: only the page offset holds.
+function in_plt(address) { return "plt " substr(address, length(address) - 2) }
+function place(object, address) { return object == "???" ? in_plt(address) : object " " address }
 
 sign == 0 {
-	sampled[base($1) " " $2, $4] += $5
+	source = place(base($1), $2)
+	if (!(source in function_of) && ((in_plt($2), $4) in exact))
+		source = in_plt($2)
+	sampled[source, ((source, in_plt($4)) in exact) ? in_plt($4) : $4] += $5
 	next
 }
 /^ob=/ { object = base(substr($0, 4)) }
+/^cob=/ { called_object = substr($0, 5) }
 /^fn=/ { name = object " " $0 }
 /^(jump|jcnd|calls)=/ {
 	split($1, parts, "[=/]")
 	count = parts[2]
-	target = $2
+	target = (called_object ? called_object : object) == "???" ? in_plt($2) : $2
+	called_object = ""
 }
 /^0x/ {
-	function_of[object " " $1] = name
+	function_of[place(object, $1)] = name
 	# Callgrind shows each round of a repeated string instruction as a jump to itself.
 	if (count && target != $1)
-		exact[object " " $1, target] += sign * count
+		exact[place(object, $1), target] += sign * count
 	count = 0
 }
 

@@ -67,7 +67,7 @@ static void put_operation(struct stub *stub, enum opcode opcode, int reg, int ba
                           unsigned offset)
 {
 	put(stub, REX | REX_W | (reg >= 8 ? REX_R : 0));
-	put(stub, opcode);
+	put(stub, (int)opcode);
 	put_fields(stub, MOD_BYTE, reg, RM_SIB);
 	put_fields(stub, 0, index, base);
 	put(stub, (int)offset);
