@@ -27,20 +27,13 @@ struct spool {
 	pthread_cond_t has_work;
 	pthread_cond_t has_progress;
 	STAILQ_HEAD(, batch) queue;
-	struct batch *open;  /* the last in the queue, while it takes more bytes */
-	struct batch *spare; /* kept, since a fresh megabyte costs its page faults */
+	struct batch *open;          /* the last in the queue, while it takes more bytes */
+	STAILQ_HEAD(, batch) spares; /* kept, since a fresh megabyte costs its page faults */
 	_Atomic size_t backlog;
 	bool stopping;
 	bool failed;
 	struct error error;
 };
-
-static void batch_free(struct batch *batch)
-{
-	if (batch)
-		buffer_free(&batch->bytes);
-	free(batch);
-}
 
 static void seal_open_batch(struct spool *spool)
 {
@@ -97,8 +90,10 @@ static void *consume_batches(void *argument)
 		if (!spool->failed && batch->bytes.size > 0)
 			consume_unlocked(spool, batch);
 		spool->backlog -= batch->bytes.size;
-		batch_free(spool->spare);
-		spool->spare = batch;
+		/* Trace comes in pieces of any size, and the spares must not hoard them. */
+		if (batch->bytes.capacity > 2 * spool->options.batch_size)
+			buffer_free(&batch->bytes);
+		STAILQ_INSERT_HEAD(&spool->spares, batch, link);
 		pthread_cond_broadcast(&spool->has_progress);
 	}
 	pthread_mutex_unlock(&spool->lock);
@@ -134,6 +129,7 @@ struct spool *spool_start(const struct spool_options *options, struct error *err
 		.has_progress = PTHREAD_COND_INITIALIZER,
 	};
 	STAILQ_INIT(&spool->queue);
+	STAILQ_INIT(&spool->spares);
 
 	const int code = start_thread(spool);
 	if (code != 0) {
@@ -152,10 +148,13 @@ static struct batch *batch_with_room(struct spool *spool, enum batch_kind kind, 
 	    batch->bytes.size + size <= spool->options.batch_size)
 		return batch;
 	seal_open_batch(spool);
-	batch = spool->spare ? spool->spare : calloc(1, sizeof(*batch));
+	batch = STAILQ_FIRST(&spool->spares);
+	if (batch)
+		STAILQ_REMOVE_HEAD(&spool->spares, link);
+	else
+		batch = calloc(1, sizeof(*batch));
 	if (!batch)
 		return NULL;
-	spool->spare = NULL;
 	batch->kind = kind;
 	batch->bytes.size = 0;
 	batch->due_ns = clock_now_ns() + MAX_BATCH_AGE_NS;
@@ -241,6 +240,10 @@ void spool_free(struct spool *spool)
 	seal_open_batch(spool);
 	pthread_mutex_unlock(&spool->lock);
 	pthread_join(spool->thread, NULL);
-	batch_free(spool->spare);
+	for (struct batch *spare; (spare = STAILQ_FIRST(&spool->spares));) {
+		STAILQ_REMOVE_HEAD(&spool->spares, link);
+		buffer_free(&spare->bytes);
+		free(spare);
+	}
 	free(spool);
 }

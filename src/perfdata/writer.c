@@ -13,10 +13,10 @@
 #define SPOOL_CAPACITY (4 * MIB)
 #define LIVE_SPOOL_CAPACITY (96 * MIB)
 #define BACKLOG_TO_HURRY (8 * MIB)
+#define BACKLOG_TO_SKIP_COMPRESSION (24 * MIB)
 #define BACKLOG_TO_SHED (64 * MIB)
 
 enum {
-	HURRIED_LEVEL = -1,
 	THOROUGH_LEVEL = 6,        /* a sixth smaller than level 3, and five times slower */
 	TRICKLE_NS_PER_BYTE = 500, /* 2 MB/s, at which that takes about 2% of a core */
 	COMPRESSION_ZSTD = 1,
@@ -35,6 +35,8 @@ struct perfdata_writer {
 	struct compressor compressor;
 	struct buffer packed;
 	uint64_t last_batch_ns;
+	double compress_ns_per_byte; /* of the last batch */
+	double write_ns_per_byte;
 	uint64_t bytes_before_compression;
 	uint64_t bytes_after_compression;
 	ARRAY(struct perfdata_section) auxtrace_index;
@@ -48,11 +50,19 @@ static bool refuse_write(const struct perfdata_writer *writer, struct error *err
 	return false;
 }
 
+static double ns_per_byte_since(uint64_t start, size_t size)
+{
+	return (double)(clock_now_ns() - start) / (double)size;
+}
+
 static bool write_bytes(struct perfdata_writer *writer, const void *bytes, size_t size,
                         struct error *err)
 {
+	const uint64_t start = clock_now_ns();
+
 	if (!file_write_all(writer->options.fd, bytes, size))
 		return refuse_write(writer, err);
+	writer->write_ns_per_byte = ns_per_byte_since(start, size);
 	writer->size += size;
 	return true;
 }
@@ -67,24 +77,40 @@ static bool write_buffer(struct perfdata_writer *writer, struct buffer *bytes, s
 	return written;
 }
 
+static bool is_behind_by(const struct perfdata_writer *writer, size_t backlog)
+{
+	return writer->options.live && spool_backlog(writer->spool) > backlog;
+}
+
+/* A larger file is better than lost samples, but it helps only if the output is the faster one. */
+static bool should_skip_compression(const struct perfdata_writer *writer)
+{
+	return is_behind_by(writer, BACKLOG_TO_SKIP_COMPRESSION) &&
+	       writer->write_ns_per_byte < writer->compress_ns_per_byte;
+}
+
 static int choose_level(struct perfdata_writer *writer, size_t size)
 {
 	const uint64_t now = clock_now_ns();
 	const bool trickles = (now - writer->last_batch_ns) / size >= TRICKLE_NS_PER_BYTE;
 
 	writer->last_batch_ns = now;
-	if (writer->options.live && spool_backlog(writer->spool) > BACKLOG_TO_HURRY)
-		return HURRIED_LEVEL;
+	/* On branch stacks, no lower level is much faster than the default. */
+	if (is_behind_by(writer, BACKLOG_TO_HURRY))
+		return MIN(writer->options.level, PERFDATA_DEFAULT_LEVEL);
 	return writer->options.may_raise_level && trickles ? THOROUGH_LEVEL : writer->options.level;
 }
 
 static bool write_compressed(struct perfdata_writer *writer, const uint8_t *records, size_t size,
                              struct error *err)
 {
+	const uint64_t start = clock_now_ns();
+
 	writer->packed.size = 0;
 	if (!compressor_pack(&writer->compressor, choose_level(writer, size), records, size,
 	                     &writer->packed, err))
 		return false;
+	writer->compress_ns_per_byte = ns_per_byte_since(start, size);
 	writer->bytes_before_compression += size;
 	writer->bytes_after_compression += writer->packed.size;
 	return write_bytes(writer, writer->packed.bytes, writer->packed.size, err);
@@ -95,7 +121,7 @@ static bool write_batch(void *context, enum batch_kind kind, const uint8_t *byte
 {
 	struct perfdata_writer *writer = context;
 
-	if (kind == BATCH_COMPRESSIBLE)
+	if (kind == BATCH_COMPRESSIBLE && !should_skip_compression(writer))
 		return write_compressed(writer, bytes, size, err);
 	if (kind == BATCH_AUXTRACE) {
 		const struct perf_event_header *record = (const void *)bytes;
@@ -253,7 +279,7 @@ bool perfdata_writer_check(struct perfdata_writer *writer, struct error *err)
 
 bool perfdata_writer_is_overrun(const struct perfdata_writer *writer)
 {
-	return spool_backlog(writer->spool) > BACKLOG_TO_SHED;
+	return is_behind_by(writer, BACKLOG_TO_SHED);
 }
 
 static bool overwrite(const struct perfdata_writer *writer, uint64_t offset, const void *bytes,

@@ -23,7 +23,7 @@ struct perfdata_writer_options {
 	const char *name; /* for messages; borrowed */
 	bool pipe_mode;
 	int level; /* of zstd; 0 for none */
-	bool live; /* the source cannot wait: queue more, and compress faster when behind */
+	bool live; /* the source cannot wait: queue more, and compress less when behind */
 	bool may_raise_level; /* while records only trickle in */
 };
 
