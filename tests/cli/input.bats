@@ -243,3 +243,21 @@ whole_script() { # [INPUT]...
 	assert_contains "$(cat terminal)" "brrec: reading [###"
 	assert_contains "$(cat terminal)" $'%\r\e[K'
 }
+
+@test "one interrupt lets a pipe be read to its end, and a second ends the command" {
+	local interrupts writer status
+	make_samples 5 --pipe stream.data
+	mkfifo fifo
+	for interrupts in 1 2; do
+		env --default-signal=INT brrec script fifo >lines 2>said 3>&- &
+		exec {writer}>fifo
+		until grep -qE '^SigCgt:.*[2367abef]$' /proc/$!/status; do sleep 0.02; done
+		kill -INT $!
+		until grep -q "interrupt again" said; do sleep 0.02; done
+		if ((interrupts == 1)); then cat stream.data >&$writer; else kill -INT $!; fi
+		exec {writer}>&-
+		status=0
+		wait $! || status=$?
+		assert_equal "$status $(wc -l <lines)" "$( ((interrupts == 1)) && echo 0 5 || echo 130 0)"
+	done
+}

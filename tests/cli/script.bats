@@ -131,6 +131,8 @@ make_with_symbols() { # FILE
 		'sample 1 0x10/0x20' | "$TOOLS/make_recording" brrec.data
 	assert_equal "$(brrec script -F comm,event,ip,dso | tr -s ' ')" ' a\x1b[2J\x0a"\xff e\x07: 20 (/\x9b\)'
 	assert_json <(brrec script --format json) '.comm == "a\u001b[2J\n\"\\xff" and .object == "/\\x9b\\"'
+	printf '%s\n' 'comm 1 a\x7f' 'sample 1' | "$TOOLS/make_recording" brrec.data
+	assert_equal "$(brrec script --format json -F comm)" '{"comm":"a\u007f"}'
 }
 
 @test "a closed pipe ends it quietly, and a full disk does not" {

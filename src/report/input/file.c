@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -28,6 +29,30 @@ static bool input_is_offered(void)
 
 	return fstat(STDIN_FILENO, &status) == 0 &&
 	       (S_ISFIFO(status.st_mode) || (S_ISREG(status.st_mode) && status.st_size > 0));
+}
+
+static void note_interrupt(int number)
+{
+	static const char text[] = "brrec: reading the pipe to its end; interrupt again to quit\n";
+	const int saved = errno;
+
+	(void)number;
+	(void)!write(STDERR_FILENO, text, sizeof(text) - 1);
+	errno = saved;
+}
+
+/* Ctrl-C reaches a whole pipeline. It is how a recorder is stopped, and its last records follow. */
+static void outlast_one_interrupt(struct input_file *file, int fd)
+{
+	const struct sigaction once = {.sa_handler = note_interrupt,
+	                               .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+	struct sigaction before;
+	struct stat status;
+
+	file->catches_interrupt = fstat(fd, &status) == 0 && S_ISFIFO(status.st_mode) &&
+	                          sigaction(SIGINT, NULL, &before) == 0 &&
+	                          before.sa_handler == SIG_DFL &&
+	                          sigaction(SIGINT, &once, NULL) == 0;
 }
 
 static bool open_path(struct input_file *file, const char *path, bool by_default, struct error *err)
@@ -62,7 +87,10 @@ bool input_file_open(struct input_file *file, const char *path, struct error *er
 		                 "If a recorder was writing to it, see what that said. To read a "
 		                 "file instead, name it: -i " DEFAULT_RECORDING);
 	}
-	file->reader = perfdata_reader_open(file->fd >= 0 ? file->fd : STDIN_FILENO, err);
+
+	const int fd = file->fd >= 0 ? file->fd : STDIN_FILENO;
+	outlast_one_interrupt(file, fd);
+	file->reader = perfdata_reader_open(fd, err);
 	if (file->reader)
 		return true;
 	input_file_blame(file, err);
@@ -94,6 +122,8 @@ void input_file_warn_of_damage(const struct input_file *file, notice_fn *warn)
 
 void input_file_close(struct input_file *file)
 {
+	if (file->catches_interrupt)
+		signal(SIGINT, SIG_DFL);
 	perfdata_reader_free(file->reader);
 	if (file->fd >= 0)
 		close(file->fd);

@@ -24,9 +24,15 @@ static void put_separator(struct buffer *out)
 /* Keys are literals, so quoting them costs nothing at run time. */
 #define PUT_KEY(out, key) (put_separator(out), put(out, "\"" key "\":"), (out))
 
+/* DEL is the one control character that jansson lets through. */
 static int append_dump(const char *bytes, size_t size, void *out)
 {
-	buffer_append(out, bytes, size);
+	for (size_t i = 0; i < size; i++) {
+		if (bytes[i] == '\x7f')
+			put(out, "\\u007f");
+		else
+			buffer_append(out, &bytes[i], 1);
+	}
 	return 0;
 }
 
