@@ -75,6 +75,13 @@ static bool refuse_name(const char *word, size_t length, struct error *err)
 	                 branch_filter_name(FILTER_DETAILS).text);
 }
 
+uint64_t branch_filter_complete(uint64_t filter)
+{
+	const uint64_t choosing = FILTER_TYPES | FILTER_CALL_STACK | FILTER_ABORT_TX;
+
+	return filter & choosing ? filter : filter | FILTER_ANY;
+}
+
 bool branch_filter_parse(const char *text, uint64_t *filter, struct error *err)
 {
 	uint64_t bits = 0;
@@ -89,9 +96,7 @@ bool branch_filter_parse(const char *text, uint64_t *filter, struct error *err)
 		text += length;
 	} while (*text++ == ',');
 
-	if ((bits & ~(FILTER_PRIVILEGES | FILTER_DETAILS)) == 0)
-		bits |= FILTER_ANY;
-	*filter = bits;
+	*filter = branch_filter_complete(bits);
 	return true;
 }
 

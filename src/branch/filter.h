@@ -44,8 +44,14 @@ enum branch_filter_bit {
 	            FILTER_SAVE_PRIV | FILTER_COUNTERS))
 
 /*
- * Parses comma-separated names, perf's or the kernel's, in any case. A list of privileges and
- * details alone gains `any`. The error lists the valid names.
+ * Adds `any` to a filter that chooses no branches itself. Privileges, in_tx and no_tx only narrow a
+ * choice: given alone, hardware lets nothing through.
+ */
+uint64_t branch_filter_complete(uint64_t filter);
+
+/*
+ * Parses comma-separated names, perf's or the kernel's, in any case, and completes the filter. The
+ * error lists the valid names.
  */
 bool branch_filter_parse(const char *text, uint64_t *filter, struct error *err);
 

@@ -81,7 +81,10 @@ TEST(intel_lbr)
 	CHECK(&model_skylake, "call,ind_jmp,no_tx", NULL,
 	      "r20c4=4:20c4 c200003 call,ind_jmp,no_tx,save_type");
 	CHECK(&model_skylake, "stack,no_flags,no_cycles,hw_index", "cycles",
-	      "cycles=0:0 F4000 stack,no_flags,no_cycles,save_type,hw_index");
+	      "cycles=0:0 F4000 stack,u,no_flags,no_cycles,save_type,hw_index :u");
+	CHECK(&model_skylake, "stack,k", NULL, "r20c4=4:20c4 c200003 stack,k,save_type");
+	CHECK(&model_skylake, "in_tx", NULL, "r20c4=4:20c4 c200003 any,in_tx,save_type");
+	CHECK(&model_skylake, "abort_tx", NULL, "r20c4=4:20c4 c200003 abort_tx,save_type");
 	CHECK(&model_skylake, "any,counter", NULL,
 	      "r20c4=4:20c4 c200003 any,save_type; drops counter");
 	CHECK(&model_skylake, "any", "cycles:uP", "cycles:uP=0:0 F4000 any,save_type :upp");
@@ -229,6 +232,9 @@ static void check_keeps_the_request(const struct modelled_machine *modelled, uin
 {
 	const struct plan_request request = {.filter = asked};
 	const uint64_t exact = FILTER_CALL_STACK | FILTER_TRANSACTIONS | FILTER_PRIVILEGES;
+	const uint64_t implied =
+		(asked & (FILTER_CALL_STACK | FILTER_PRIVILEGES)) == FILTER_CALL_STACK ? FILTER_USER
+										       : 0;
 	struct plan plan;
 	struct error err;
 
@@ -240,7 +246,8 @@ static void check_keeps_the_request(const struct modelled_machine *modelled, uin
 		const uint64_t used = spec->attr.branch_sample_type;
 
 		assert_int_equal(modelled->trial.open(&modelled->trial, spec->pmu, &spec->attr), 0);
-		assert_int_equal(used & exact, asked & exact);
+		assert_int_equal(used & exact, (asked | implied) & exact);
+		assert_true(spec->attr.exclude_guest);
 		assert_int_equal(asked & FILTER_DETAILS & ~used, plan.dropped);
 		for (enum branch_type type = 0; type < BRANCH_TYPE_COUNT; type++)
 			assert_int_equal(branch_filter_admits(used, type) &&
@@ -263,9 +270,7 @@ TEST(any_filter_gives_attrs_that_open_and_select_the_same_branches)
 
 			for (int bits = 0; bits <= round % 5; bits++)
 				asked |= UINT64_C(1) << random_below(&seed, 20);
-			if (!(asked & ~(FILTER_PRIVILEGES | FILTER_DETAILS)))
-				asked |= FILTER_ANY;
-			check_keeps_the_request(&modelled, asked);
+			check_keeps_the_request(&modelled, branch_filter_complete(asked));
 		}
 		modelled_machine_close(&modelled);
 	}

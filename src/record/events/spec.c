@@ -9,10 +9,6 @@
 #include "record/events/terms.h"
 #include "record/tracepoints/tracepoints.h"
 
-enum {
-	MOST_PRECISE = 3,
-};
-
 /* NAME[/TERMS/][:]MODIFIERS, cut up. The name of a tracepoint keeps its colon. */
 struct event_parts {
 	char *name;
@@ -43,7 +39,7 @@ static bool apply_modifiers(struct event_spec *spec, const char *modifiers, stru
 			spec->privileges |= FILTER_HV;
 		else if (*modifiers == 'P')
 			spec->most_precise = true;
-		else if (*modifiers == 'p' && spec->attr.precise_ip < MOST_PRECISE)
+		else if (*modifiers == 'p' && spec->attr.precise_ip < EVENT_MOST_PRECISE)
 			spec->attr.precise_ip++;
 		else
 			return error_set(err, "the modifiers are u, k, h, p, pp, ppp and P");

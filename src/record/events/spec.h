@@ -6,6 +6,10 @@
 #include "record/events/pmu.h"
 #include "record/options.h"
 
+enum {
+	EVENT_MOST_PRECISE = 3, /* :ppp */
+};
+
 enum event_kind {
 	EVENT_CPU,        /* counted by a core PMU: the one kind that takes a branch stack */
 	EVENT_SOFTWARE,   /* cpu-clock, page-faults ... */

@@ -12,8 +12,7 @@
 
 enum {
 	DEFAULT_FREQUENCY = 4000, /* perf's, for an event whose pace brrec does not know */
-	MOST_PRECISE = 3,
-	PMU_TYPE_SHIFT = 32, /* where a generic event names its PMU */
+	PMU_TYPE_SHIFT = 32,      /* where a generic event names its PMU */
 };
 
 static const struct event_list no_events;
@@ -76,6 +75,7 @@ static void bind_event(const struct planner *planner, struct event_spec *spec,
 
 	spec->pmu = core->pmu;
 	attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
+	attr->exclude_guest = 1; /* the host's buffer does not follow a guest */
 	if (is_hybrid && !named_its_pmu)
 		qualify_name(spec);
 	if (attr->type == PERF_TYPE_RAW)
@@ -145,7 +145,7 @@ static bool add_named_on(const struct planner *planner, struct event_spec spec,
 	bind_event(planner, &spec, core);
 	set_rate(planner, &spec.attr, core->kind == BUFFER_AMD_BRS ? TAKEN_BRANCH_PERIOD : 0);
 	if (spec.most_precise)
-		spec.attr.precise_ip = is_amd(core) ? 0 : MOST_PRECISE;
+		spec.attr.precise_ip = is_amd(core) ? 0 : EVENT_MOST_PRECISE;
 	if (!check_amd_rules(core, &spec, err))
 		return false;
 	while ((code = planner_try(planner, &spec, FILTER_ANY)) != 0 && spec.most_precise &&
@@ -245,10 +245,22 @@ static bool check_named_events(const struct event_list *named, struct error *err
 	return true;
 }
 
+/*
+ * An LBR that holds calls is not frozen by the interrupt. If it recorded the kernel, the calls of
+ * the handler would head every stack and push out the program's.
+ */
+static struct plan_request with_default_privileges(struct plan_request request)
+{
+	if ((request.filter & FILTER_CALL_STACK) && !(request.filter & FILTER_PRIVILEGES))
+		request.filter |= FILTER_USER;
+	return request;
+}
+
 bool plan_make(struct plan *plan, const struct machine *machine, const struct plan_request *request,
                const struct trial *trial, struct error *err)
 {
-	const struct planner planner = {machine, request, trial, plan};
+	const struct plan_request completed = with_default_privileges(*request);
+	const struct planner planner = {machine, &completed, trial, plan};
 
 	*plan = (struct plan){0};
 	if (check_named_events(named_events(request), err) && machine_check_buffers(machine, err) &&

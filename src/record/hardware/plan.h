@@ -22,11 +22,9 @@ struct plan_request {
 struct plan {
 	struct event_list events; /* those with branch stacks come first */
 	size_t branch_event_count;
-	const char
-		*counts;   /* what the first event counts, in words, if brrec chose it; else NULL */
-	uint64_t deferred; /* type filters that the PMU lacks: it records `any`, for readers to sift
-	                    */
-	uint64_t dropped;  /* details that were asked for and that the PMU cannot give */
+	const char *counts; /* what the first event counts, if brrec chose it; else NULL */
+	uint64_t deferred;  /* type filters that the PMU lacks, and readers apply */
+	uint64_t dropped;   /* details that were asked for and that the PMU cannot give */
 	bool frequency_was_lowered;
 };
 

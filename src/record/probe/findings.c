@@ -8,8 +8,8 @@
 static void probe_filter(struct pmu_finding *finding, const struct machine *machine,
                          const struct trial *trial, uint64_t bit)
 {
-	const struct plan_request request = {
-		.filter = bit & FILTER_DETAILS ? bit | FILTER_ANY : bit, .only = finding->core};
+	const struct plan_request request = {.filter = branch_filter_complete(bit),
+	                                     .only = finding->core};
 	struct plan plan;
 	struct error refusal;
 
