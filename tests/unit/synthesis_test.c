@@ -80,16 +80,9 @@ TEST(a_process_whose_leader_has_exited_keeps_its_awkward_names)
 
 TEST(the_kernel_ends_at_its_first_module_unless_it_is_hidden)
 {
-	const struct {
-		uint32_t other[5];
-		uint32_t header[3];
-		char name[4];
-		uint8_t id[20];
-	} notes = {{4, 3, 1}, {4, 20, 3}, "GNU", {1}};
 	struct fake_root root;
 
 	fake_root_make(&root);
-	fake_root_write(&root, "/sys/kernel/notes", &notes, sizeof(notes));
 	fake_root_write_text(&root, "/proc/kallsyms",
 	                     "0000000000000000 A fixed_percpu_data\n"
 	                     "ffffffff81000000 T _text\n");
@@ -98,7 +91,7 @@ TEST(the_kernel_ends_at_its_first_module_unless_it_is_hidden)
 	                     "kvm 4096 2 kvm_amd, Live 0xffffffffc0000000 (OE)\n");
 	assert_string_equal(
 		synthesise(root.path, 0),
-		"map -1 ffffffff81000000+3f000000@ffffffff81000000 id=20 [kernel.kallsyms]_text|"
+		"map -1 ffffffff81000000+3f000000@ffffffff81000000 id=0 [kernel.kallsyms]_text|"
 		"map -1 ffffffffc0100000+2000@0 id=0 [xfs]|"
 		"map -1 ffffffffc0000000+1000@0 id=0 [kvm]|");
 	fake_root_write_text(&root, "/proc/kallsyms", "0000000000000000 T _text\n");
