@@ -36,8 +36,11 @@ struct engine_totals {
 	uint64_t pauses;
 	uint64_t paused_ns;  /* summed over threads */
 	uint64_t running_ns; /* the sampled threads' CPU time */
+	uint64_t periods_ns; /* the CPU time that the samples stand for */
 	uint64_t frequency;  /* samples a second that were aimed for, or 0 under a fixed period */
 	uint64_t period;
+	uint64_t highest_frequency; /* that the engine would accept */
+	uint64_t shortest_period;
 };
 
 struct engine {

@@ -65,27 +65,54 @@ static void warn_of_losses(const struct sink_totals *records)
 		         number_plural(records->trace_gaps));
 }
 
-/* Aims at twice enough, in a round number. */
-static uint64_t advised_frequency(uint64_t frequency, uint64_t samples)
+/* The rate to which the budget for pauses lowered sampling on average; 0 if it hardly did. */
+static double lowered_frequency(const struct session_result *result)
 {
-	const uint64_t wanted = frequency * 2 * ENOUGH_SAMPLES / MAX(samples, 1);
+	const struct engine_totals *engine = &result->engine;
 
-	return MIN(ROUND_UP(wanted, 500), HIGHEST_ADVISED_HZ);
+	if (engine->periods_ns == 0)
+		return 0;
+
+	const double actual = (double)(result->records.samples + result->records.lost) *
+	                      NS_PER_SECOND / (double)engine->periods_ns;
+	return actual < 0.8 * (double)engine->frequency ? actual : 0;
+}
+
+static void print_lowering(const struct session_result *result)
+{
+	const double lowered = lowered_frequency(result);
+
+	if (lowered > 0)
+		cli_notice("to keep the pauses within --overhead, the rate fell from %" PRIu64
+		           " to %.*f Hz",
+		           result->engine.frequency, lowered < 10 ? 1 : 0, lowered);
+}
+
+/* Aims at twice enough, in a round number. */
+static uint64_t advised_frequency(const struct engine_totals *engine, uint64_t samples)
+{
+	const uint64_t wanted = engine->frequency * 2 * ENOUGH_SAMPLES / MAX(samples, 1);
+	const uint64_t advised = MIN(ROUND_UP(wanted, 500), HIGHEST_ADVISED_HZ);
+
+	return engine->highest_frequency > 0 ? MIN(advised, engine->highest_frequency) : advised;
 }
 
 static void advise_on_few_samples(const struct record_options *options,
                                   const struct session_result *result)
 {
+	const struct engine_totals *engine = &result->engine;
 	const uint64_t samples = result->records.samples;
-	const uint64_t frequency = result->engine.frequency;
-	const uint64_t advised = advised_frequency(frequency, samples);
+	const uint64_t frequency = advised_frequency(engine, samples);
+	const uint64_t period = MAX(engine->period / 10 | 1, engine->shortest_period);
 	char faster[64] = "";
 
-	if (advised > frequency)
-		snprintf(faster, sizeof(faster), ", or raise the rate with -F %" PRIu64, advised);
-	else if (frequency == 0 && result->engine.period >= 1000)
+	if (lowered_frequency(result) > 0)
+		snprintf(faster, sizeof(faster), ", raise --overhead, or fix the rate with -F");
+	else if (frequency > engine->frequency)
+		snprintf(faster, sizeof(faster), ", or raise the rate with -F %" PRIu64, frequency);
+	else if (engine->period >= 1000 && period < engine->period)
 		snprintf(faster, sizeof(faster), ", or shorten the period with -c %" PRIu64,
-		         result->engine.period / 10 | 1);
+		         period);
 	cli_notice("%s: record a longer or busier run%s%s",
 	           samples == 0 ? "no samples" : "too few samples to trust", faster,
 	           options->delay_ns > 0 ? ", or shorten -D" : "");
@@ -99,6 +126,7 @@ void summary_print(const struct record_options *options, const char *output_name
 	if (!options->quiet) {
 		print_counts(output_name, records);
 		print_pauses(&result->engine);
+		print_lowering(result);
 	}
 	warn_of_losses(records);
 	if (options->quiet || records->trace_bytes > 0)

@@ -96,6 +96,17 @@ refused() { # STATUS MESSAGE_PART ARGUMENT...
 	assert_contains "$output" "record a longer or busier run"
 }
 
+@test "it advises only rates that it takes, and says when the budget lowered the rate" {
+	[[ $(uname -m) == x86_64 ]] || skip "look-ahead is x86-64 only"
+	run -0 brrec record --engine lookahead -c 100000 -D 60000 true
+	assert_contains "$output" "shorten the period with -c 50000,"
+	run -0 brrec record --engine lookahead -c 50000 -D 60000 true
+	assert_contains "$output" "busier run, or shorten -D"
+	run -0 brrec record --engine lookahead --overhead 0.1 "$PROGRAMS/many_tasks" spin 1500
+	assert_contains "$output" "within --overhead, the rate fell from 125 to"
+	assert_contains "$output" "raise --overhead, or fix the rate with -F"
+}
+
 @test "under -o - the command's output goes to standard error" {
 	brrec record -q -F 500 -o - "$PYTHON" -c "print($BUSY > 0)" 2>errors |
 		brrec report --format json >report.json

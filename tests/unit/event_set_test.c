@@ -232,7 +232,6 @@ TEST(a_set_of_no_events_follows_a_command_from_its_exec)
 
 	require_ok(workload_prepare(&workload, (char *[]){"true", NULL}, false, &f->err), &f->err);
 	f->config.events = NULL;
-	f->config.eager = true;
 	f->config.command = workload.pid;
 	start(f);
 	assert_int_equal(f->header.events.count, 1);

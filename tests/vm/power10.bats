@@ -155,6 +155,7 @@ sampled_threads() { # FILE
 	assert_branches frequency.data '.*'
 	assert_said too_fast "sampling at 1,000 Hz"
 	assert_contains "$(perf evlist -f -F -i too_fast.data)" "sample_freq=1000"
+	grep 'raise the rate with -F 1000$' too_few.err
 }
 
 @test "an alias with terms, a software event and a tracepoint record together" {
@@ -187,6 +188,8 @@ sampled_threads() { # FILE
 		mappings=$(perf_script $name.data --show-mmap-events)
 		grep "0x$(cut -d' ' -f1 kernel_text).*\[kernel.kallsyms\]_s\?text" <<<"$mappings"
 		assert_contains "$mappings" "[virtio_blk]"
+		perf buildid-list -f -i $name.data | grep -E '^[0-9a-f]{40} \[kernel.kallsyms\]$'
+		perf buildid-list -f -i $name.data | grep -E '^[0-9a-f]{40} \[virtio_blk\]$'
 	done
 }
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/coresight/engine.h"
 
-#include <poll.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -125,15 +124,7 @@ static bool prepare_events(struct coresight_engine *self, struct error *err)
 
 static bool open_events(struct coresight_engine *self, struct error *err)
 {
-	const struct engine_context *context = self->context;
-	const struct event_set_config config = {
-		.events = &self->events,
-		.target = &context->options->target,
-		.command = context->workload ? context->workload->pid : 0,
-		.pages = context->options->mmap_pages,
-		.delayed = context->options->delay_ns > 0,
-		.notice = context->notice,
-	};
+	const struct event_set_config config = event_set_config_of(self->context, &self->events);
 	const struct event_instance *instance;
 
 	self->set = event_set_open(&config, err);
@@ -261,23 +252,12 @@ static bool move_records(struct coresight_engine *self, struct error *err)
 	return !may_be_disabled || event_set_enable(self->set, err);
 }
 
-static bool has_ended(const struct coresight_engine *self)
-{
-	struct workload *workload = self->context->workload;
-
-	return workload ? workload_has_ended(workload) : event_set_has_ended(self->set);
-}
-
 static bool advance(struct engine *engine, int timeout_ms, bool *ended, struct error *err)
 {
 	struct coresight_engine *self = self_of(engine);
-	struct pollfd sources[] = {{.fd = event_set_poll_fd(self->set), .events = POLLIN},
-	                           {.fd = self->context->wake_fd, .events = POLLIN}};
 
-	*ended = has_ended(self);
-	if (!*ended && poll(sources, COUNT_OF(sources), timeout_ms) < 0 && errno != EINTR)
-		return error_errno(err, "cannot wait for the trace");
-	return move_records(self, err);
+	return event_set_await(self->set, self->context, timeout_ms, ended, err) &&
+	       move_records(self, err);
 }
 
 /* Disabling the events flushes the hardware's buffers into the rings. */

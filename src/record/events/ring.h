@@ -19,8 +19,8 @@ typedef bool ring_output_fn(void *context, const void *records, size_t size, str
 struct ring_reader {
 	ring_output_fn *output;
 	void *context;
-	uint64_t
-		joined[(UINT16_MAX + 1) / sizeof(uint64_t)]; /* a record that wraps, in one piece */
+	/* A record that wraps, in one piece. */
+	uint64_t joined[(UINT16_MAX + 1) / sizeof(uint64_t)];
 };
 
 /* Passes on what the ring holds now, in runs, and gives each run's room back to the kernel. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Running an event set. set_open.c builds it. */
+#include <poll.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -35,6 +36,18 @@ int event_set_poll_fd(const struct event_set *set)
 bool event_set_has_ended(const struct event_set *set)
 {
 	return set->live_count == 0;
+}
+
+bool event_set_await(const struct event_set *set, const struct engine_context *context,
+                     int timeout_ms, bool *ended, struct error *err)
+{
+	struct pollfd wakers[] = {{.fd = set->poll_fd, .events = POLLIN},
+	                          {.fd = context->wake_fd, .events = POLLIN}};
+
+	*ended = context->workload ? workload_has_ended(context->workload)
+	                           : event_set_has_ended(set);
+	return *ended || poll(wakers, COUNT_OF(wakers), timeout_ms) >= 0 || errno == EINTR ||
+	       error_errno(err, "cannot wait for the kernel's records");
 }
 
 bool event_set_describe(const struct event_set *set, struct perfdata_header *header,

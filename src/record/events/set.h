@@ -12,8 +12,8 @@
 #ifndef BRREC_RECORD_EVENTS_SET_H
 #define BRREC_RECORD_EVENTS_SET_H
 
+#include "record/engine.h"
 #include "record/events/spec.h"
-#include "record/sink.h"
 
 /* Sees each record of the kernel's, whole, before the sink does. It must not keep the pointer. */
 typedef void event_observer_fn(void *context, const struct perf_event_header *record);
@@ -29,7 +29,6 @@ struct event_set_config {
 	pid_t command;                      /* held before its exec; used if no target is given */
 	uint32_t pages;                     /* of each ring; 0 for 512 KiB */
 	bool delayed;                       /* `events` wait for event_set_enable */
-	bool eager;                         /* wake at every record, not at a half-full ring */
 	bool data_mappings;         /* the rings carry their MMAP2 too, but the sink gets none */
 	event_observer_fn *observe; /* may be NULL */
 	void *observer_context;
@@ -48,6 +47,10 @@ struct event_instance {
 };
 
 struct event_set;
+
+/* What the user's options ask for. */
+struct event_set_config event_set_config_of(const struct engine_context *context,
+                                            const struct event_list *events);
 
 /*
  * Opens the events, disabled, and maps the rings: smaller ones, with a notice, if locked memory is
@@ -70,6 +73,9 @@ bool event_set_enable(struct event_set *set, struct error *err);
 
 /* Readable when it is time to drain, or when a thread has ended. Borrowed. */
 int event_set_poll_fd(const struct event_set *set);
+/* The wait of an engine's `advance`, for one that has nothing else to wait for. */
+bool event_set_await(const struct event_set *set, const struct engine_context *context,
+                     int timeout_ms, bool *ended, struct error *err);
 /* Moves all that the rings hold to the sink, without waiting. The caller ends the round. */
 bool event_set_drain(struct event_set *set, struct error *err);
 /* Whether, as of the last drain, every thread and all that it started has ended. Never under -a. */

@@ -11,7 +11,6 @@
 #include "base/macros.h"
 #include "base/number.h"
 #include "branch/filter.h"
-#include "record/engine.h"
 #include "record/events/refusal.h"
 #include "record/events/set_private.h"
 
@@ -65,10 +64,6 @@ static void complete_attr(struct event_set *set, size_t event)
 	attr->inherit = set->scope.threads.items[0].inherit;
 	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = tracks;
 	attr->mmap_data = tracks && set->config.data_mappings;
-	if (set->config.eager) {
-		attr->watermark = 1;
-		attr->wakeup_watermark = 1;
-	}
 }
 
 static bool prepare_events(struct event_set *set, const struct event_list *given, struct error *err)
@@ -251,6 +246,19 @@ static bool connect_instances(struct event_set *set, struct error *err)
 		set->live_count++;
 	}
 	return true;
+}
+
+struct event_set_config event_set_config_of(const struct engine_context *context,
+                                            const struct event_list *events)
+{
+	return (struct event_set_config){
+		.events = events,
+		.target = &context->options->target,
+		.command = context->workload ? context->workload->pid : 0,
+		.pages = context->options->mmap_pages,
+		.delayed = context->options->delay_ns > 0,
+		.notice = context->notice,
+	};
 }
 
 struct event_set *event_set_open(const struct event_set_config *config, struct error *err)

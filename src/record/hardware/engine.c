@@ -2,10 +2,6 @@
 /* The hardware engine: a plan's events, run as an event set. */
 #include "record/engine.h"
 
-#include <inttypes.h>
-#include <poll.h>
-#include <stdio.h>
-
 #include "base/macros.h"
 #include "base/number.h"
 #include "branch/filter.h"
@@ -76,16 +72,9 @@ static bool enable(struct engine *engine, struct error *err)
 static bool advance(struct engine *engine, int timeout_ms, bool *ended, struct error *err)
 {
 	struct hardware_engine *hardware = hardware_of(engine);
-	struct workload *workload = hardware->context->workload;
-	struct pollfd wakers[] = {
-		{.fd = event_set_poll_fd(hardware->set), .events = POLLIN},
-		{.fd = hardware->context->wake_fd, .events = POLLIN},
-	};
 
-	*ended = workload ? workload_has_ended(workload) : event_set_has_ended(hardware->set);
-	if (!*ended && poll(wakers, COUNT_OF(wakers), timeout_ms) < 0 && errno != EINTR)
-		return error_errno(err, "cannot wait for samples");
-	return event_set_drain(hardware->set, err) && sink_end_round(hardware->sink, err);
+	return event_set_await(hardware->set, hardware->context, timeout_ms, ended, err) &&
+	       event_set_drain(hardware->set, err) && sink_end_round(hardware->sink, err);
 }
 
 static bool stop(struct engine *engine, struct engine_totals *totals, struct error *err)
@@ -93,8 +82,11 @@ static bool stop(struct engine *engine, struct engine_totals *totals, struct err
 	struct hardware_engine *hardware = hardware_of(engine);
 	const struct perf_event_attr *attr = event_set_attr(hardware->set, 0);
 
-	*totals = (struct engine_totals){.frequency = attr->freq ? attr->sample_freq : 0,
-	                                 .period = attr->freq ? 0 : attr->sample_period};
+	*totals = (struct engine_totals){
+		.frequency = attr->freq ? attr->sample_freq : 0,
+		.period = attr->freq ? 0 : attr->sample_period,
+		.highest_frequency = access_rules_read().max_sample_rate,
+	};
 	return event_set_stop(hardware->set, err);
 }
 
@@ -139,15 +131,8 @@ static bool make_plan(struct hardware_engine *hardware, struct error *err)
 
 static bool open_events(struct hardware_engine *hardware, struct error *err)
 {
-	const struct engine_context *context = hardware->context;
-	const struct event_set_config config = {
-		.events = &hardware->plan.events,
-		.target = &context->options->target,
-		.command = context->workload ? context->workload->pid : 0,
-		.pages = context->options->mmap_pages,
-		.delayed = context->options->delay_ns > 0,
-		.notice = context->notice,
-	};
+	const struct event_set_config config =
+		event_set_config_of(hardware->context, &hardware->plan.events);
 
 	hardware->set = event_set_open(&config, err);
 	return hardware->set != NULL;
@@ -187,8 +172,7 @@ struct engine *hardware_engine_open(const struct engine_context *context, struct
 	}
 	hardware->engine.ops = &hardware_ops;
 	hardware->context = context;
-	/* Under `auto`, -e may be meant for look-ahead: lack of hardware is then the whole cause.
-	 */
+	/* Under `auto`, -e may be meant for look-ahead, so lack of hardware is told first. */
 	if (machine_read_host(&hardware->machine, err) &&
 	    (context->options->engine != ENGINE_AUTO ||
 	     machine_check_buffers(&hardware->machine, err)) &&

@@ -164,6 +164,7 @@ static bool stop(struct engine *engine, struct engine_totals *totals, struct err
 
 	totals->frequency = attr->freq ? attr->sample_freq : 0;
 	totals->period = attr->freq ? 0 : attr->sample_period;
+	totals->shortest_period = LOOKAHEAD_SHORTEST_PERIOD_NS;
 	sound = (!self->events || event_set_stop(self->events, sound ? err : &later)) && sound;
 	return write_posted_records(self, sound ? err : &later) && sound;
 }

@@ -171,6 +171,7 @@ void sampler_take(struct tracing *tracing, struct traced_thread *thread,
 	if (thread->ticker.open)
 		ticker_watch(&thread->ticker, thread->tid);
 	if (counts) {
+		tracing->totals.periods_ns += thread->period_ns;
 		governor_add_sample(&tracing->governor, thread->period_ns, pause_ns);
 		sideband_catch_up(tracing, thread, tick.time);
 		write_sample(tracing, thread, &tick, &stack);

@@ -12,10 +12,8 @@ enum {
 	DEFAULT_FREQUENCY = 125,
 	DEFAULT_DEPTH = 256,
 	DEFAULT_OVERHEAD_PERCENT = 5,
-	HIGHEST_FREQUENCY = 20000,
 };
 
-#define SHORTEST_PERIOD_NS (NS_PER_SECOND / HIGHEST_FREQUENCY)
 #define LONGEST_PERIOD_NS (3600 * NS_PER_SECOND)
 
 static bool check_filter(uint64_t filter, struct error *err)
@@ -54,16 +52,16 @@ static bool check_target(const struct record_target *target, struct error *err)
 
 static bool check_rate(const struct record_options *options, struct error *err)
 {
-	if (options->frequency > HIGHEST_FREQUENCY)
+	if (options->frequency > LOOKAHEAD_HIGHEST_FREQUENCY)
 		return error_set(err,
 		                 "look-ahead takes -F up to %d: each sample pauses the program",
-		                 HIGHEST_FREQUENCY);
+		                 LOOKAHEAD_HIGHEST_FREQUENCY);
 	if (options->period > 0 &&
-	    (options->period < SHORTEST_PERIOD_NS || options->period > LONGEST_PERIOD_NS))
+	    (options->period < LOOKAHEAD_SHORTEST_PERIOD_NS || options->period > LONGEST_PERIOD_NS))
 		return error_set(err,
 		                 "under look-ahead -c counts nanoseconds of CPU time, from %" PRIu64
 		                 " to an hour's",
-		                 SHORTEST_PERIOD_NS);
+		                 LOOKAHEAD_SHORTEST_PERIOD_NS);
 	return true;
 }
 

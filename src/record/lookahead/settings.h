@@ -5,7 +5,11 @@
 
 #include <linux/perf_event.h>
 
+#include "base/clock.h"
 #include "record/options.h"
+
+#define LOOKAHEAD_HIGHEST_FREQUENCY 20000
+#define LOOKAHEAD_SHORTEST_PERIOD_NS (NS_PER_SECOND / LOOKAHEAD_HIGHEST_FREQUENCY)
 
 struct lookahead_settings {
 	uint64_t filter;
