@@ -25,13 +25,15 @@ TEST(filters_are_the_kernels_bits)
 	assert_int_equal(parsed("stack,call_stack"), PERF_SAMPLE_BRANCH_CALL_STACK);
 	assert_int_equal(parsed("any_ret,any_return"), PERF_SAMPLE_BRANCH_ANY_RETURN);
 	assert_int_equal(parsed("call,cond"), PERF_SAMPLE_BRANCH_CALL | PERF_SAMPLE_BRANCH_COND);
-	assert_int_equal(parsed("in_tx"), PERF_SAMPLE_BRANCH_IN_TX);
+	assert_int_equal(parsed("in_tx,cond"), PERF_SAMPLE_BRANCH_IN_TX | PERF_SAMPLE_BRANCH_COND);
 }
 
 TEST(privileges_alone_mean_any_and_are_kept)
 {
 	assert_string_equal(branch_filter_name(parsed("u")).text, "any,u");
 	assert_string_equal(branch_filter_name(parsed("save_type,k")).text, "any,k,save_type");
+	assert_string_equal(branch_filter_name(parsed("no_tx")).text, "any,no_tx");
+	assert_string_equal(branch_filter_name(parsed("abort_tx")).text, "abort_tx");
 }
 
 TEST(every_filter_survives_its_name)
