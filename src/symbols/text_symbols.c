@@ -39,15 +39,29 @@ static bool take_hex(char **text, uint64_t *value)
 	return blanks > 0;
 }
 
+/* A map that a script wrote, or an editor saved, can have a byte-order mark and stray blanks. */
+static char *trim(char *line)
+{
+	static const char mark[] = "\xef\xbb\xbf";
+	char *end = line + strlen(line);
+
+	while (end > line && strchr(" \t", end[-1]))
+		*--end = '\0';
+	if (strncmp(line, mark, strlen(mark)) == 0)
+		line += strlen(mark);
+	return line + strspn(line, " \t");
+}
+
 bool symbol_table_read_perf_map(struct symbol_table *table, const char *path)
 {
 	char *rest;
 
 	if (!load_text(table, path, &rest))
 		return false;
-	for (char *line; (line = strsep(&rest, "\n"));) {
+	for (char *line; (line = strsep(&rest, "\r\n"));) {
 		struct symbol_entry entry = {.binding = SYMBOL_GENERATED};
 
+		line = trim(line);
 		if (!take_hex(&line, &entry.symbol.start) || !take_hex(&line, &entry.symbol.size) ||
 		    *line == '\0' || entry.symbol.size == 0)
 			continue;

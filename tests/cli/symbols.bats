@@ -233,6 +233,13 @@ names_stubs_as_objdump() {
 7041|g+1|/tmp/perf-4000000.map"
 }
 
+@test "a perf map may have a byte-order mark, any line ends and stray blanks" {
+	mkdir -p root/tmp
+	printf '\xef\xbb\xbf7000 10 a\r\n\r\n  7010\t10\tb c \t\r7020 10 d' >root/tmp/perf-4000000.map
+	printf '%s\n' "7000-8000 rwxp 7000 0:0 0 //anon" "at 7001" "at 7011" "at 7021" >script
+	assert_equal "$("$TOOLS/resolve" root <script | cut -d'|' -f 2 | paste -sd,)" "a+1,b c+1,d+1"
+}
+
 @test "the running kernel's symbols serve a recording of it, from any boot, and no other" {
 	need perf
 	id=$(perf buildid-list -k 2>/dev/null) || skip "the kernel has no build-id"
