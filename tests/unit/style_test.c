@@ -34,6 +34,8 @@ TEST(names_lose_brackets_and_then_scopes_or_their_middle)
 	assert_fits_as(&unicode, "one_long_function_name", 10, "one…n_name");
 	assert_fits_as(&unicode, "Box<Something>::operator<<", 20, "Box<…>::operator<<");
 	assert_fits_as(&unicode, "Box<Something>::operator()", 20, "Box<…>::operator()");
+	assert_fits_as(&unicode, "<Vec<Token> as Drop>::drop", 24, "<Vec<…> as Drop>::drop");
+	assert_fits_as(&unicode, "<a::b::Type as Drop>::drop", 24, "…::Type as Drop>::drop");
 	assert_fits_as(&ascii, "caf\xc3\xa9\n", 20, "caf\\xc3\\xa9\\x0a");
 	assert_fits_as(&unicode, "", 20, "");
 }

@@ -42,7 +42,9 @@ static struct fitted_place fit_place(const struct label_place *place, const stru
 	int room = width - (int)strlen(place->suffix);
 
 	if (place->note && place->line > 0) {
-		fit_note(&fitted.note, place, style, width / 2);
+		const int beside_name = room - style_width(place->name) - NOTE_DECORATION;
+
+		fit_note(&fitted.note, place, style, MAX(width / 2, beside_name));
 		room -= width_of(&fitted.note) + NOTE_DECORATION;
 	}
 	style_fit(style, &fitted.name, place->name, room);

@@ -114,7 +114,8 @@ static size_t operator_length(const char *text)
 /* Appends `name` with an ellipsis for the contents of the brackets at depth `hidden`. */
 static void collapse(const struct style *style, struct buffer *out, const char *name, int hidden)
 {
-	int depth = 0;
+	/* The brackets that open a Rust name, "<T as Trait>::f", hold its type, not arguments. */
+	int depth = *name == '<' ? -1 : 0;
 
 	for (size_t length; *name != '\0'; name += length) {
 		length = MAX(operator_length(name), 1);
