@@ -274,4 +274,7 @@ is() {
 	run -64 brrec report --format xml
 	assert_contains "$output" "json"
 	run -64 brrec report --top -1
+	run -64 brrec report --symfs no-such-folder
+	assert_contains "$output" "no-such-folder"
+	run -64 brrec report --symfs /bin/sh
 }

@@ -73,6 +73,9 @@ make_with_symbols() { # FILE
 	assert_equal "$(brrec script)" "             app     7     1.000001: cycles:  0x10/0x20/M/-/-/5/COND "
 	assert_equal "$(brrec script -F -comm,-time -F +pid,+brstacksym)" \
 		"    7/7     cycles: [unknown]/[unknown]/M/-/-/5/COND "
+	assert_equal "$(brrec script -F sym)" "$(brrec script -F ip,sym)"
+	assert_equal "$(brrec script -F symoff)" "$(brrec script -F ip,sym,symoff)"
+	assert_equal "$(brrec script -F dso)" "$(brrec script -F ip,dso)"
 	run -64 brrec script -F comm,nonsense
 	assert_contains "$output" "brstacksym, not 'nonsense'"
 }

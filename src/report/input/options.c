@@ -2,6 +2,7 @@
 #include "report/input/options.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #include "branch/filter.h"
 #include "cli/arguments.h"
@@ -107,6 +108,19 @@ static bool set_between(struct input_options *options, const char *text)
 	                 text);
 }
 
+/* A mistyped folder would only show as missing symbols. */
+static bool set_symfs(struct input_options *options, const char *path)
+{
+	struct stat status;
+
+	options->symfs = path;
+	if (stat(path, &status) != 0)
+		return error_errno(options->err, "--symfs: cannot use '%s'", path);
+	return S_ISDIR(status.st_mode) ||
+	       error_set(options->err, "--symfs takes the folder that holds the files, not '%s'",
+	                 path);
+}
+
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
 	struct input_options *options = state->input;
@@ -118,8 +132,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case 'j':
 		return set_filter(options, arg) ? 0 : EINVAL;
 	case KEY_SYMFS:
-		options->symfs = arg;
-		return 0;
+		return set_symfs(options, arg) ? 0 : EINVAL;
 	case KEY_PID:
 	case KEY_TID:
 		return add_each(options, key, arg, add_id) ? 0 : EINVAL;

@@ -171,7 +171,8 @@ static bool list_lacks(struct profile *profile, size_t object_count, struct erro
 	return listed || error_no_memory(err);
 }
 
-static void warn_of_gaps(const struct profile *profile, notice_fn *warn)
+static void warn_of_gaps(const struct profile *profile, const struct input_options *options,
+                         notice_fn *warn)
 {
 	const struct recording_facts *facts = &profile->facts;
 	struct error unused;
@@ -191,10 +192,14 @@ static void warn_of_gaps(const struct profile *profile, notice_fn *warn)
 	if (profile->stat.branches > 0 || !profile_check_stacks(profile, &unused))
 		return;
 	if (profile->excluded > 0)
-		warn("none of the %s branches passes the filters",
-		     number_grouped(profile->excluded).text);
+		warn("none of the %s branches passes the filters%s",
+		     number_grouped(profile->excluded).text,
+		     options->dsos.count > 0
+		             ? "; --dso takes whole names, as 'brrec report --by object' lists them"
+		             : "");
 	else if (facts->samples < facts->samples_read)
-		warn("--pid, --tid, --comm or --between let no branch stack through");
+		warn("--pid, --tid, --comm or --between let no branch stack through; 'brrec report "
+		     "--by thread' lists the threads");
 }
 
 bool profile_load(struct profile *profile, const struct input_options *options,
@@ -217,6 +222,6 @@ bool profile_load(struct profile *profile, const struct input_options *options,
 	table_free(&loader.contexts);
 	table_free(&loader.threads);
 	if (loaded)
-		warn_of_gaps(profile, warn);
+		warn_of_gaps(profile, options, warn);
 	return loaded;
 }

@@ -39,11 +39,22 @@ bool script_choice_parse(struct script_choice *choice, const char *text, struct 
 	return true;
 }
 
+/* Some fields only describe another, and would print nothing without it. */
+static unsigned with_needs(unsigned fields)
+{
+	if ((fields & SCRIPT_SYMOFF) && !(fields & SCRIPT_BRSTACKSYM))
+		fields |= SCRIPT_SYM;
+	if ((fields & SCRIPT_SYM) ||
+	    ((fields & SCRIPT_DSO) && !(fields & (SCRIPT_BRSTACK | SCRIPT_BRSTACKSYM))))
+		fields |= SCRIPT_IP;
+	return fields;
+}
+
 unsigned script_choice_fields(const struct script_choice *choice, unsigned defaults)
 {
 	/* A line has room for one form of the stack, so adding the other replaces the default's. */
 	if (defaults == SCRIPT_TEXT_FIELDS && (choice->added & SCRIPT_BRSTACKSYM))
 		defaults &= ~(unsigned)SCRIPT_BRSTACK;
-	return ((choice->listed != 0 ? choice->listed : defaults) | choice->added) &
+	return with_needs((choice->listed != 0 ? choice->listed : defaults) | choice->added) &
 	       ~choice->removed;
 }
