@@ -71,7 +71,8 @@ struct engine_ops {
 
 /*
  * Openers acquire all that can be refused, and write nothing. They return NULL with an error whose
- * cause fits into one line after "no branch hardware to use: " or on its own.
+ * cause fits into one line after "no branch hardware to use: " or on its own. Look-ahead's has
+ * the code ENOTSUP if it refuses what the hardware engine could do.
  */
 struct engine *hardware_engine_open(const struct engine_context *context, struct error *err);
 struct engine *lookahead_engine_open(const struct engine_context *context, struct error *err);

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/engine_choice.h"
 
-#include <string.h>
-
 #include "record/coresight/engine.h"
 
-/* Both reasons, unless the engines refused alike, as they do an unknown event. */
+/* Both reasons, where branch hardware would have helped. It mends no mistyped id or event. */
 static void add_hardware_refusal(struct error *err, const struct error *hardware)
 {
 	/* Where there is no look-ahead at all, its absence is not the news. */
@@ -14,7 +12,7 @@ static void add_hardware_refusal(struct error *err, const struct error *hardware
 
 		*err = *hardware;
 		error_append_fix(err, "There is no other engine: %s.", lookahead.cause);
-	} else if (strcmp(err->cause, hardware->cause) != 0) {
+	} else if (err->code == ENOTSUP) {
 		error_append_fix(err, "Branch hardware cannot be used either: %s.\n%s",
 		                 hardware->cause, hardware->fix);
 	}

@@ -87,7 +87,8 @@ static bool set_frequency(struct record_options *options, const char *text, stru
 	static const char limit_path[] = "/proc/sys/kernel/perf_event_max_sample_rate";
 	char limit[32];
 
-	if (strcasecmp(text, "max") == 0) {
+	options->frequency_is_max = strcasecmp(text, "max") == 0;
+	if (options->frequency_is_max) {
 		if (!file_read_line(limit_path, limit, sizeof(limit)))
 			return error_errno(err, "-F max: cannot read %s", limit_path);
 		text = limit;
@@ -222,6 +223,18 @@ static bool set_overhead(struct record_options *options, const char *text, struc
 	return error_set(err, "--overhead takes a number from 0.01 to 100, not '%.64s'", text);
 }
 
+/* In "-z 3", the level would be taken for the command. */
+static bool set_level(struct record_options *options, const char *text, const char *next_word,
+                      struct error *err)
+{
+	uint64_t level;
+
+	options->level_is_given = text != NULL;
+	if (!text && next_word && number_parse(next_word, &level))
+		return error_set(err, "-z takes its level without a space: -z%.64s", next_word);
+	return arguments_level(text, &options->level, err);
+}
+
 static bool check_combination(struct record_options *options, struct error *err)
 {
 	const struct record_target *target = &options->target;
@@ -291,8 +304,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		options->output = arg;
 		return 0;
 	case 'z':
-		options->level_is_given = arg != NULL;
-		return outcome(arguments_level(arg, &options->level, err));
+		return outcome(set_level(
+			options, arg, state->next < state->argc ? state->argv[state->next] : NULL,
+			err));
 	case 'q':
 		options->quiet = true;
 		return 0;

@@ -34,6 +34,7 @@ struct record_options {
 	uint64_t filter;            /* FILTER_* bits; `any` unless -j was given */
 	ARRAY(const char *) events; /* each argument of -e, which may be a list */
 	uint64_t frequency;         /* -F */
+	bool frequency_is_max;      /* it is the kernel's limit, and an engine's may be lower */
 	uint64_t period;            /* -c */
 	uint32_t mmap_pages;        /* -m; a power of two */
 	uint32_t aux_pages;         /* -m PAGES,AUX_PAGES; a power of two */

@@ -59,6 +59,9 @@ bool workload_explain_exec(const struct workload *workload, struct error *err)
 		return false;
 	if (workload->released)
 		return error_fix(err, "If it exists, its interpreter or dynamic loader does not.");
+	if (strpbrk(name, " ="))
+		return error_fix(err,
+		                 "brrec starts no shell. For a command line, write: sh -c '...'");
 	if (strchr(name, '/'))
 		return error_fix(err, "Check the path.");
 	if (executable_errno(name) == 0)

@@ -30,6 +30,7 @@ refused() { # STATUS MESSAGE_PART ARGUMENT...
 	chmod +x here
 	refused 127 "cannot run 'no-such-command'" no-such-command
 	refused 127 "write ./here" here
+	refused 127 "sh -c" "ls -l"
 	refused 126 "chmod +x" ./not-executable
 	refused 126 "Is a directory" /usr
 }
@@ -50,8 +51,22 @@ refused() { # STATUS MESSAGE_PART ARGUMENT...
 	refused 125 "auto, hardware or lookahead" --engine lbr true
 	refused 125 "pgrep" -p "1 2"
 	refused 125 "-m takes" -m 0 true
+	refused 125 "without a space: -z3" -z 3 true
 	refused 125 "--duration takes seconds" --duration 1m true
 	refused 125 "brrec record --help" --no-such-option true
+}
+
+@test "the lack of branch hardware is named only where hardware would help" {
+	need jq
+	[[ $(brrec probe --format json | jq -r .engine) == lookahead ]] || skip "look-ahead is not the default here"
+	refused 125 "Branch hardware cannot be used either" -j k true
+	refused 125 "Branch hardware cannot be used either" -e cycles true
+	refused 125 "no process" -p 2147483647
+	assert_equal "$(grep -c "Branch hardware" <<<"$stderr")" 0
+}
+
+@test "-F max is the highest rate that the engine takes" {
+	run -0 brrec record -F max true
 }
 
 @test "an output that cannot be written gives 125, and the command is not run" {

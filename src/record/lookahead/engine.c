@@ -222,6 +222,7 @@ static bool parse_events(struct lookahead_engine *self, struct error *err)
 		} else if (!is_plain_clock(spec)) {
 			error_set(err, "look-ahead cannot sample on %s: it pauses by CPU time",
 			          spec->name);
+			err->code = ENOTSUP;
 			return error_fix(err,
 			                 "Leave out that event, and set the rate with -F or -c. "
 			                 "Tracepoints can be recorded alongside.");

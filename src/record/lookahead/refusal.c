@@ -35,6 +35,7 @@ static bool explain_blocked(struct error *err)
 {
 	error_set(err, "look-ahead needs ptrace, which %s",
 	          is_filtered() ? "a seccomp filter denies here" : "this kernel lacks");
+	err->code = ENOTSUP;
 	return error_fix(err, "Allow the ptrace system call. Docker: --cap-add SYS_PTRACE. "
 	                      "systemd: SystemCallFilter=@debug.");
 }
@@ -62,6 +63,7 @@ static bool explain_yama(pid_t tid, long scope, struct error *err)
 {
 	error_set(err, "cannot trace %d: Yama forbids it (kernel.yama.ptrace_scope is %ld)", tid,
 	          scope);
+	err->code = ENOTSUP;
 	if (scope == 1)
 		return error_fix(err, "Let brrec start the program, run it as root, or:\n"
 		                      "sudo sysctl kernel.yama.ptrace_scope=0");

@@ -52,7 +52,7 @@ static bool check_target(const struct record_target *target, struct error *err)
 
 static bool check_rate(const struct record_options *options, struct error *err)
 {
-	if (options->frequency > LOOKAHEAD_HIGHEST_FREQUENCY)
+	if (options->frequency > LOOKAHEAD_HIGHEST_FREQUENCY && !options->frequency_is_max)
 		return error_set(err,
 		                 "look-ahead takes -F up to %d: each sample pauses the program",
 		                 LOOKAHEAD_HIGHEST_FREQUENCY);
@@ -86,7 +86,9 @@ static struct perf_event_attr attr_of(uint64_t filter, uint64_t frequency, uint6
 bool lookahead_settings_init(struct lookahead_settings *settings,
                              const struct record_options *options, struct error *err)
 {
-	const uint64_t frequency = options->frequency > 0 ? options->frequency : DEFAULT_FREQUENCY;
+	const uint64_t frequency = options->frequency > 0
+	                                   ? MIN(options->frequency, LOOKAHEAD_HIGHEST_FREQUENCY)
+	                                   : DEFAULT_FREQUENCY;
 	const double percent = options->overhead_percent > 0 ? options->overhead_percent
 	                                                     : DEFAULT_OVERHEAD_PERCENT;
 
@@ -97,6 +99,9 @@ bool lookahead_settings_init(struct lookahead_settings *settings,
 		.budget = options->frequency > 0 || options->period > 0 ? 0 : percent / 100,
 		.attr = attr_of(options->filter, frequency, options->period),
 	};
-	return check_target(&options->target, err) && check_filter(options->filter, err) &&
-	       check_rate(options, err);
+	if (check_target(&options->target, err) && check_filter(options->filter, err) &&
+	    check_rate(options, err))
+		return true;
+	err->code = ENOTSUP;
+	return false;
 }
