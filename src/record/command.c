@@ -9,6 +9,7 @@
 
 #include "cli/cli.h"
 #include "record/engine_choice.h"
+#include "record/left_out.h"
 #include "record/session.h"
 #include "record/signals.h"
 #include "record/summary.h"
@@ -26,6 +27,8 @@ static bool record_to(struct output *output, const struct engine_context *contex
 	else if (!context->options->quiet && context->options->engine == ENGINE_AUTO)
 		cli_notice("using the %s engine: this machine has branch hardware",
 		           engine->ops->name);
+	if (!context->options->quiet)
+		left_out_tell(&context->options->target, cli_notice);
 
 	const bool recorded = session_record(engine, context, output, argv, result, err);
 	engine->ops->close(engine);

@@ -122,6 +122,19 @@ refused() { # STATUS MESSAGE_PART ARGUMENT...
 	assert_contains "$output" "raise --overhead, or fix the rate with -F"
 }
 
+@test "-p tells of running children that it leaves out" {
+	mkfifo gate
+	sh -c 'cat gate & echo $! >child; wait' 3>&- &
+	wait_until test -s child
+	alone=$(brrec record -p $! --duration 0.01 2>&1) || true
+	both=$(brrec record -p $! -p "$(<child)" --duration 0.01 2>&1) || true
+	: >gate
+	[[ $alone != *Yama* ]] || skip "Yama forbids attaching"
+	assert_contains "$alone" "pgrep -d, -P $!"
+	assert_contains "$both" "0 lost"
+	assert_equal "$(grep -c pgrep <<<"$both")" 0
+}
+
 @test "under -o - the command's output goes to standard error" {
 	brrec record -q -F 500 -o - "$PYTHON" -c "print($BUSY > 0)" 2>errors |
 		brrec report --format json >report.json

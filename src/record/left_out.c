@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "record/left_out.h"
+
+#include <unistd.h>
+
+#include "record/events/tasks.h"
+
+static bool is_named(const struct record_target *target, pid_t pid)
+{
+	array_for_each(named, &target->pids)
+		if (*named == pid)
+			return true;
+	return false;
+}
+
+static bool is_left_out(const struct record_target *target, pid_t pid, struct task_status *status)
+{
+	return pid != getpid() && !is_named(target, pid) && tasks_read_status(NULL, pid, status) &&
+	       is_named(target, status->parent_pid);
+}
+
+void left_out_tell(const struct record_target *target, notice_fn *notice)
+{
+	struct task_ids all = {0};
+	struct task_status status;
+
+	if (target->pids.count > 0 && tasks_list_processes(NULL, &all)) {
+		array_for_each(pid, &all.ids) {
+			if (!is_left_out(target, *pid, &status))
+				continue;
+			notice("the children that %d already has are not recorded; to add them: "
+			       "-p \"$(pgrep -d, -P %d)\"",
+			       status.parent_pid, status.parent_pid);
+			break;
+		}
+	}
+	array_free(&all.ids);
+}
