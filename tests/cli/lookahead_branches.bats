@@ -143,6 +143,27 @@ lists_open_calls() {
 		contains(["_start>__libc_start_main", "main>outer", "outer>middle", "middle>inner"])'
 }
 
+@test "-j stack survives a library that is cut short while it runs" {
+	need cc
+	cat >cut.c <<-'C'
+		#include <unistd.h>
+		static void before(long n) { while (n--) __asm__ volatile(""); }
+		static void after(long n) { while (n--) __asm__ volatile(""); }
+		/* The code stays, and the frame information behind it goes. */
+		void run(int (*cut)(const char *, off_t), void (*end)(int)) {
+			before(50000000);
+			int status = cut("libcut.so", 8192);
+			after(50000000);
+			end(status);
+		}
+	C
+	cc -shared -fPIC -Wl,-z,separate-code -o libcut.so cut.c
+	echo 'void run(), truncate(), _exit(); int main(void) { run(truncate, _exit); }' |
+		cc -w -xc - -o app -L. -lcut -Wl,-rpath,"$PWD"
+	record -q -F 1000 -j stack ./app
+	report_is '.complete and .samples > 0'
+}
+
 sees_the_new_code() {
 	record -q -F 1000 changing_code "$1" 80
 	perf_script -F comm,brstack |

@@ -11,6 +11,7 @@
 #include "base/macros.h"
 #include "base/table.h"
 #include "record/lookahead/call_site.h"
+#include "record/lookahead/truncation.h"
 
 enum {
 	MOST_SITES = 1 << 16, /* that are remembered */
@@ -63,8 +64,11 @@ static int find_elf(Dwfl_Module *module, void **data, const char *name, Dwarf_Ad
 	if (fd < 0)
 		return -1;
 	*elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	if (*elf)
-		(void)elf_cntl(*elf, ELF_C_FDREAD);
+	/* libdw would try to decompress anything else, to whatever size. */
+	if (elf_kind(*elf) != ELF_K_ELF || elf_cntl(*elf, ELF_C_FDREAD) != 0) {
+		(void)elf_end(*elf);
+		*elf = NULL;
+	}
 	(void)close(fd);
 	return -1;
 }
@@ -185,22 +189,35 @@ size_t unwinder_list_calls(struct unwinder *unwinder, const struct executor_thre
 
 	unwinder->walk = &walk;
 	unwinder->tid = thread->tid;
+	truncation_guard_begin();
 	/* Where the information ends, so does the stack. */
 	(void)dwfl_getthread_frames(unwinder->dwfl, thread->tid, visit_frame, &walk);
+	truncation_guard_end();
 	unwinder->walk = NULL;
 	return walk.count;
+}
+
+/* Attaching opens the first file, to learn the architecture. */
+static bool attach(struct unwinder *unwinder)
+{
+	static const Dwfl_Thread_Callbacks callbacks = {
+		.next_thread = next_thread,
+		.get_thread = get_thread,
+		.memory_read = read_word,
+		.set_initial_registers = set_registers,
+	};
+
+	truncation_guard_begin();
+	const bool attached =
+		dwfl_attach_state(unwinder->dwfl, NULL, unwinder->tid, &callbacks, unwinder);
+	truncation_guard_end();
+	return attached;
 }
 
 struct unwinder *unwinder_new(struct executor_process *memory, pid_t tid)
 {
 	static const Dwfl_Callbacks file_callbacks = {.find_elf = find_elf,
 	                                              .find_debuginfo = find_no_debuginfo};
-	static const Dwfl_Thread_Callbacks thread_callbacks = {
-		.next_thread = next_thread,
-		.get_thread = get_thread,
-		.memory_read = read_word,
-		.set_initial_registers = set_registers,
-	};
 	struct unwinder *unwinder = malloc(sizeof(*unwinder));
 
 	if (!unwinder)
@@ -211,8 +228,7 @@ struct unwinder *unwinder_new(struct executor_process *memory, pid_t tid)
 	                              .sites = TABLE_OF(uint64_t, struct call_site)};
 	if (unwinder->dwfl && dwfl_linux_proc_report(unwinder->dwfl, tid) == 0 &&
 	    dwfl_report_end(unwinder->dwfl, NULL, NULL) == 0 &&
-	    dwfl_getmodules(unwinder->dwfl, adopt_module, unwinder, 0) == 0 &&
-	    dwfl_attach_state(unwinder->dwfl, NULL, tid, &thread_callbacks, unwinder))
+	    dwfl_getmodules(unwinder->dwfl, adopt_module, unwinder, 0) == 0 && attach(unwinder))
 		return unwinder;
 	unwinder_free(unwinder);
 	return NULL;
