@@ -17,6 +17,12 @@ is_undisturbed() {
 	in_every_way is_undisturbed ignored-signals 3
 }
 
+@test "a transfer whose reader goes away ends as it would untraced" {
+	undisturbed broken-pipes 1
+	in_every_way is_undisturbed broken-pipes 0
+	in_every_way is_undisturbed broken-pipes 1
+}
+
 @test "handled signals all arrive, and still interrupt calls" {
 	in_every_way is_undisturbed handled-signals 300
 }

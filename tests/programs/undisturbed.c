@@ -164,6 +164,40 @@ static void ignored_signals(long rounds)
 	receive_all();
 }
 
+/* Takes a part of a block, slowly enough for ignored signals to meet the writer, and goes. */
+static pid_t start_quitter(const int ends[2])
+{
+	const pid_t quitter = fork();
+
+	if (quitter == 0) {
+		CHECK(read(ends[0], received, 4096) > 0);
+		usleep(30000);
+		_exit(0);
+	}
+	close(ends[0]);
+	return quitter;
+}
+
+/* A transfer whose reader goes away returns what it has moved. A socket raises no SIGPIPE then. */
+static void broken_pipes(long pestered)
+{
+	int ends[2];
+
+	if (pestered)
+		start_pestering(SIGCHLD);
+	CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 && start_quitter(ends) > 0);
+
+	const ssize_t sent = send(ends[1], block, BLOCK_SIZE, 0);
+	CHECK(sent > 0 && sent < BLOCK_SIZE);
+
+	signal(SIGPIPE, SIG_IGN);
+	CHECK(pipe(ends) == 0 && start_quitter(ends) > 0);
+
+	const ssize_t written = write(ends[1], block, BLOCK_SIZE);
+	CHECK(written > 0 && written < BLOCK_SIZE);
+	CHECK(write(ends[1], block, BLOCK_SIZE) == -1 && errno == EPIPE);
+}
+
 static void count(int number)
 {
 	(void)number;
@@ -305,6 +339,7 @@ int main(int argc, char **argv)
 	static const struct scenario scenarios[] = {
 		{"calls", calls},
 		{"ignored-signals", ignored_signals},
+		{"broken-pipes", broken_pipes},
 		{"handled-signals", handled_signals},
 		{"blocked-sigcont", blocked_sigcont},
 		{"job", job},

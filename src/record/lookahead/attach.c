@@ -10,7 +10,7 @@
 #include "record/events/tasks.h"
 #include "record/lookahead/refusal.h"
 
-/* How long a release waits for a transfer to finish by itself, and for anything at all. */
+/* How long a release waits for a transfer to finish by itself, and for ticks and stops. */
 #define TRANSFER_PATIENCE_NS (500 * NS_PER_MS)
 #define PATIENCE_NS (3 * NS_PER_SECOND)
 #define RETRY_US 500
@@ -39,13 +39,20 @@ static bool attach_thread(struct tracing *tracing, pid_t tid, bool is_command, s
 	       refusal_explain_ptrace(tid, is_command, errno, err);
 }
 
-/* It has ended, or was born to a thread that is traced already. */
+static bool has_ended(pid_t tid)
+{
+	struct procfs_status status;
+
+	return !procfs_read_status(tid, &status) || status.state == 'Z' || status.state == 'X';
+}
+
+/* It was born to a thread that is traced already, or has ended. */
 static bool needs_no_seizing(pid_t tid)
 {
 	struct procfs_status status;
 
-	return !procfs_read_status(tid, &status) || status.state == 'Z' || status.state == 'X' ||
-	       status.tracer_tid == gettid();
+	return (procfs_read_status(tid, &status) && status.tracer_tid == gettid()) ||
+	       has_ended(tid);
 }
 
 static bool seize_new_threads(struct tracing *tracing, const struct task_ids *threads, bool *found,
@@ -130,6 +137,18 @@ static bool all_can_be_left(struct tracing *tracing, bool hurry)
 	return all;
 }
 
+/* Left like that it would return from its call with a wrong count, so it is always waited for. */
+static bool any_holds_registers(const struct tracing *tracing)
+{
+	for (size_t i = 0; i < tracing->threads.count; i++) {
+		const struct traced_thread *thread = tracing_thread_at(tracing, i);
+
+		if (repair_holds_registers(&thread->repair) && !has_ended(thread->tid))
+			return true;
+	}
+	return false;
+}
+
 /* Each thread gets its turn, however often the others stop. Newborns are let go as they are. */
 static void handle_waiting_stops(struct tracing *tracing)
 {
@@ -153,7 +172,8 @@ void attach_release_all(struct tracing *tracing)
 	for (size_t i = 0; i < tracing->threads.count; i++)
 		triggers_close(tracing, tracing_thread_at(tracing, i));
 	/* A tick is either still pending when looked for, or a stop by the time of the wait. */
-	for (uint64_t waited = 0; !settled && waited < PATIENCE_NS;
+	for (uint64_t waited = 0;
+	     !settled && (waited < PATIENCE_NS || any_holds_registers(tracing));
 	     waited = clock_now_ns() - begin) {
 		settled = all_can_be_left(tracing, waited > TRANSFER_PATIENCE_NS);
 		if (!settled)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/lookahead/repair.h"
 
+#include <signal.h>
 #include <sys/ptrace.h>
 
 #include "base/clock.h"
@@ -26,6 +27,12 @@ bool repair_is_concerned(const struct repair *repair, const struct user_regs_str
 {
 	return repair->phase != REPAIR_NONE ||
 	       (syscall_is_returning(regs) && ((long)regs->rax == -EINTR || (long)regs->rax > 0));
+}
+
+bool repair_is_ended_by(const struct repair *repair, const struct user_regs_struct *regs,
+                        int signal)
+{
+	return signal == SIGPIPE && (repair_holds_registers(repair) || (long)regs->rax > 0);
 }
 
 /* When the call began is not known, so its time counts from the first interruption. */

@@ -53,6 +53,13 @@ static inline bool repair_holds_registers(const struct repair *repair)
 /* A cheap test that spares finding out whether a stop is quiet. */
 bool repair_is_concerned(const struct repair *repair, const struct user_regs_struct *regs);
 
+/*
+ * Whether this signal, even if ignored, tells that a transfer has failed by itself. Another part
+ * would fail and raise it again, for ever.
+ */
+bool repair_is_ended_by(const struct repair *repair, const struct user_regs_struct *regs,
+                        int signal);
+
 /* Without `may_follow`, nothing is begun that needs the tracer afterwards. */
 void repair_at_quiet_stop(struct repair *repair, const struct syscall_caller *caller,
                           const struct user_regs_struct *regs, bool may_follow);

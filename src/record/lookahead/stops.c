@@ -118,7 +118,8 @@ static void handle_signal(struct tracing *tracing, struct traced_thread *thread,
 
 	if (ptrace(PTRACE_GETREGS, thread->tid, NULL, &regs) == 0 &&
 	    repair_is_concerned(&thread->repair, &regs)) {
-		if (is_ignored(thread->tid, stop->signal))
+		if (is_ignored(thread->tid, stop->signal) &&
+		    !repair_is_ended_by(&thread->repair, &regs, stop->signal))
 			mend_call(tracing, thread, &regs);
 		else
 			repair_at_real_stop(&thread->repair, thread->tid);

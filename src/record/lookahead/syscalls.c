@@ -241,12 +241,13 @@ static bool plan_message(const struct syscall_caller *caller, const struct user_
 	struct msghdr message;
 
 	rest->orig_rax = SYS_sendto;
-	rest->r10 = regs->rdx;
+	rest->r10 = regs->rdx | MSG_NOSIGNAL;
 	rest->r8 = rest->r9 = 0;
 	return read_memory(caller, regs->rsi, &message, sizeof(message)) &&
 	       plan_element(caller, (uintptr_t)message.msg_iov, message.msg_iovlen, rest);
 }
 
+/* A socket raises SIGPIPE only in a call that has sent nothing, so its parts must not. */
 bool syscall_plan_rest(const struct syscall_caller *caller, const struct user_regs_struct *regs,
                        struct user_regs_struct *rest)
 {
@@ -260,6 +261,7 @@ bool syscall_plan_rest(const struct syscall_caller *caller, const struct user_re
 	case SYS_write:
 		return skip_done(done, &rest->rsi, &rest->rdx) && writes_all(caller, fd);
 	case SYS_sendto:
+		rest->r10 |= MSG_NOSIGNAL;
 		return skip_done(done, &rest->rsi, &rest->rdx) && sends_all(caller, fd, regs->r10);
 	case SYS_writev:
 		rest->orig_rax = SYS_write;
