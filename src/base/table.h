@@ -47,6 +47,12 @@ static inline void *table_at(const struct table *table, size_t index)
 	return table->entries + index * table->entry_size;
 }
 
+/* The reverse of table_at. */
+static inline size_t table_index_of(const struct table *table, const void *entry)
+{
+	return (size_t)((const uint8_t *)entry - table->entries) / table->entry_size;
+}
+
 /* The seeded hash behind the table. It differs from run to run. */
 uint64_t table_hash(const void *bytes, size_t size);
 

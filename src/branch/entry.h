@@ -22,6 +22,8 @@ struct branch_entry {
 #define BRANCH_FLAG_PREDICTED (UINT64_C(1) << 1)
 #define BRANCH_FLAG_IN_TX (UINT64_C(1) << 2)
 #define BRANCH_FLAG_ABORT (UINT64_C(1) << 3)
+/* With neither of these, the hardware did not tell. */
+#define BRANCH_FLAGS_PREDICTION (BRANCH_FLAG_MISPREDICTED | BRANCH_FLAG_PREDICTED)
 
 enum {
 	BRANCH_CYCLES_SHIFT = 4,    /* 16 bits */

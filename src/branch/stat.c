@@ -6,8 +6,7 @@ enum {
 	SHIFT_2M = 21,
 };
 
-/* These two do without branches of their own: theirs would be as hard to predict as the recording.
- */
+/* These two avoid branches, which would be as hard to predict as the recorded ones. */
 
 unsigned branch_shape_of(uint64_t from, uint64_t to)
 {

@@ -7,8 +7,7 @@
 #include "base/text.h"
 
 enum {
-	/* The three tables share the risk evenly, so that many functions do not blunt the others.
-	 */
+	/* The tables share the risk evenly, so that many functions do not blunt the others. */
 	TABLES = 3,
 	DENSITY_ROWS = 3,
 	SHARE_ROWS_BESIDE_TYPES = 6,

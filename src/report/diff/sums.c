@@ -8,11 +8,9 @@
 #include "report/diff/names.h"
 
 enum {
-	/* Exact for Arm and POWER. For x86, a guess that needs no executable and favours no side.
-	 */
+	/* Exact for Arm and POWER. For x86, a guess that needs no code and favours no side. */
 	BRANCH_SIZE = 4,
-	/* A longer run is most likely a gap in the stack, and would outweigh hundreds of true ones.
-	 */
+	/* A longer run is most likely a gap, and would outweigh hundreds of true ones. */
 	LONGEST_RUN = 16 * 1024,
 };
 
@@ -51,9 +49,9 @@ static bool learn_new_edges(struct diff_sums *sums, const struct profile *profil
 	for (size_t i = sums->function_of_edge.count; i < profile->edges.count; i++) {
 		const struct function_sums *function =
 			function_at(sums, profile->edges.items[i].from);
-		const struct function_sums *first = table_at(&sums->functions, 0);
 
-		if (!function || !array_push(&sums->function_of_edge, (uint32_t)(function - first)))
+		if (!function || !array_push(&sums->function_of_edge,
+		                             (uint32_t)table_index_of(&sums->functions, function)))
 			return false;
 	}
 	return true;
@@ -88,7 +86,7 @@ static void close_cluster(struct diff_sums *sums)
 		          open->branches.branches);
 		ratio_add(&sums->densities[i], measure_of(&open->runs, i), open->bytes);
 	}
-	ratio_add(&sums->mispredicted, open->mispredicted, open->predictions);
+	ratio_add(&sums->mispredicted, open->costs.mispredicted, open->costs.predictions);
 	array_for_each(index, &open->functions) {
 		struct function_sums *function = table_at(&sums->functions, *index);
 
@@ -125,12 +123,6 @@ static bool shows_all_code(const struct stream_sample *sample)
 	       branch_filter_is_gapless(sample->recording->facts.deferred_filter);
 }
 
-static void count_prediction(struct cluster *open, uint64_t flags)
-{
-	open->predictions += (flags & (BRANCH_FLAG_PREDICTED | BRANCH_FLAG_MISPREDICTED)) != 0;
-	open->mispredicted += (flags & BRANCH_FLAG_MISPREDICTED) != 0;
-}
-
 static bool count_branch(struct diff_sums *sums, struct profile_branch branch, uint64_t run)
 {
 	struct cluster *open = &sums->open;
@@ -160,8 +152,9 @@ bool diff_sums_visit(void *context, const struct profile *profile,
 		close_cluster(sums);
 	for (size_t i = 0; i < count; i++) {
 		const uint64_t run = has_runs ? run_length(&sample->data, branches[i].entry) : 0;
+		const uint64_t flags = sample->data.branches[branches[i].entry].flags;
 
-		count_prediction(&sums->open, sample->data.branches[branches[i].entry].flags);
+		profile_costs_count(&sums->open.costs, flags, 1, branch_flags_cycles(flags));
 		if (!count_branch(sums, branches[i], run))
 			return error_no_memory(err);
 	}

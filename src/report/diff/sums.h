@@ -35,7 +35,7 @@ struct cluster {
 	struct branch_type_stat branches;
 	struct branch_type_stat runs; /* the branches that end straight-line code of known length */
 	uint64_t bytes;               /* of that code */
-	uint64_t predictions, mispredicted;
+	struct profile_costs costs;
 	ARRAY(uint32_t) functions;
 };
 

@@ -229,8 +229,8 @@ static void print_legend(const struct style *style, const struct comparison *com
 
 	snprintf(legend, sizeof(legend),
 	         "~ is within sampling noise, ? has too few stacks to tell. Shares change in "
-	         "points, "
-	         "and all others rise when one kind of branch goes%s. Run time is not measured.",
+	         "points, and all others rise when one kind of branch goes%s. Run time is not "
+	         "measured.",
 	         has_densities(comparison) ? ": judge a layout per KiB"
 	                                   : "; only unfiltered stacks give rates per KiB of code");
 	fprintf(style->out, "\n%s", style->dim);

@@ -119,11 +119,6 @@ static bool find_main_object(const struct profile *profile, struct object_total 
 	return ok;
 }
 
-struct symbol_slot {
-	const struct symbol *symbol;
-	size_t index;
-};
-
 /* The index in `names` of the function at `place`, which is added if it is new. */
 static json_t *json_of_symbol(struct location place, struct table *slots, json_t **names)
 {
@@ -133,19 +128,17 @@ static json_t *json_of_symbol(struct location place, struct table *slots, json_t
 	if (!symbol)
 		return json_integer(-1);
 
-	struct symbol_slot *slot = table_add(slots, &symbol, &added);
+	const void *slot = table_add(slots, &symbol, &added);
 	if (!slot)
 		return NULL;
-	if (added) {
-		slot->index = slots->count - 1;
+	if (added)
 		cli_json_append(names, cli_json_text(symbol_name(symbol)));
-	}
-	return cli_json_count(slot->index);
+	return cli_json_count(table_index_of(slots, slot));
 }
 
 static void add_edges(json_t **chart, const profile_edges *ranked, const struct object *object)
 {
-	struct table slots = TABLE_OF(const struct symbol *, struct symbol_slot);
+	struct table slots = TABLE_OF(const struct symbol *, const struct symbol *);
 	json_t *edges = json_array(), *names = json_array();
 
 	array_for_each(edge, ranked) {

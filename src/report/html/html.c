@@ -89,8 +89,7 @@ static bool print_table(const struct report *report, enum view_kind kind, FILE *
 	return printed;
 }
 
-/* Within a script element only '<' means anything to HTML, and in JSON it occurs only in strings.
- */
+/* In a script element only '<' means anything to HTML, and JSON has it only in strings. */
 static ssize_t write_without_markup(void *out, const char *bytes, size_t size)
 {
 	for (const char *end = bytes + size; bytes < end;) {

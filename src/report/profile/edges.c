@@ -37,7 +37,6 @@ static inline struct tally_key key_of(const struct branch_entry *entry, uint64_t
 static void add_to_edge(struct profile_edge *edge, const struct tally_count *counted)
 {
 	const unsigned shape = branch_shape_of(counted->key.from, counted->key.to);
-	const uint64_t flags = counted->key.tag;
 	const uint64_t count = counted->count;
 
 	edge->count += count;
@@ -45,11 +44,7 @@ static void add_to_edge(struct profile_edge *edge, const struct tally_count *cou
 	edge->backward += shape & BRANCH_BACKWARD ? count : 0;
 	edge->cross_4k += shape & BRANCH_CROSS_4K ? count : 0;
 	edge->cross_2m += shape & BRANCH_CROSS_2M ? count : 0;
-	edge->costs.predictions +=
-		flags & (BRANCH_FLAG_PREDICTED | BRANCH_FLAG_MISPREDICTED) ? count : 0;
-	edge->costs.mispredicted += flags & BRANCH_FLAG_MISPREDICTED ? count : 0;
-	edge->costs.timed += flags & CYCLES_MASK ? count : 0;
-	edge->costs.cycles += counted->values;
+	profile_costs_count(&edge->costs, counted->key.tag, count, counted->values);
 }
 
 static void add_branches(struct profile *profile, const struct tally_count *counted)
@@ -145,8 +140,7 @@ static inline void list_entry(struct edge_counter *counter, const struct stream_
 		};
 }
 
-/* Where a report spends most of its time. All slots are fetched first, so that the waits overlap.
- */
+/* Where a report spends most of its time. Slots are fetched first, so that the waits overlap. */
 static inline __attribute__((always_inline)) bool
 count_batch(struct edge_counter *counter, const struct stream_sample *sample,
             const struct branch_entry *entries, size_t count, uint64_t context, bool listed)

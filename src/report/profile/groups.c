@@ -81,11 +81,6 @@ struct line_key {
 	uint32_t backward;
 };
 
-struct line_entry {
-	struct line_key key;
-	size_t index;
-};
-
 static struct line_end line_end_of(struct location location)
 {
 	const struct source_line line = object_line(location.object, location.address);
@@ -121,16 +116,16 @@ static bool merge_lines(profile_edges *edges, struct table *seen)
 			.backward = edge->type == BRANCH_COND && edge->backward > 0,
 		};
 		bool added;
-		struct line_entry *entry = table_add(seen, &key, &added);
+		const struct line_key *known = table_add(seen, &key, &added);
 
-		if (!entry)
+		if (!known)
 			return false;
-		if (added) {
-			entry->index = seen->count - 1;
-			edges->items[entry->index] = *edge;
-		} else {
-			merge_edge(&edges->items[entry->index], edge);
-		}
+
+		struct profile_edge *row = &edges->items[table_index_of(seen, known)];
+		if (added)
+			*row = *edge;
+		else
+			merge_edge(row, edge);
 	}
 	edges->count = seen->count;
 	return true;
@@ -141,7 +136,7 @@ bool profile_by_line(const struct profile *profile, profile_edges *lines, struct
 	if (!profile_hottest_edges(profile, 0, lines, err))
 		return false;
 
-	struct table seen = TABLE_OF(struct line_key, struct line_entry);
+	struct table seen = TABLE_OF(struct line_key, struct line_key);
 	const bool merged = merge_lines(lines, &seen);
 	table_free(&seen);
 	array_sort(lines, compare_edges);
@@ -155,32 +150,25 @@ struct group_key {
 	const struct symbol *symbol;
 };
 
-struct group_entry {
-	struct group_key key;
-	size_t index;
-};
-
+/* `seen` holds the keys of the groups, in their order. */
 static struct profile_group *group_for(profile_groups *groups, struct table *seen,
                                        struct group_key key)
 {
 	bool added;
-	struct group_entry *entry = table_add(seen, &key, &added);
+	const struct group_key *known = table_add(seen, &key, &added);
 
-	if (!entry)
+	if (!known)
 		return NULL;
-	if (added) {
-		entry->index = groups->count;
-		if (!array_push(groups,
-		                (struct profile_group){.object = key.object, .symbol = key.symbol}))
-			return NULL;
-	}
-	return groups->items ? &groups->items[entry->index] : NULL;
+	if (added &&
+	    !array_push(groups, (struct profile_group){.object = key.object, .symbol = key.symbol}))
+		return NULL;
+	return groups->items ? &groups->items[table_index_of(seen, known)] : NULL;
 }
 
 static bool group_sources(const struct profile *profile, bool by_symbol, profile_groups *groups,
                           struct error *err)
 {
-	struct table seen = TABLE_OF(struct group_key, struct group_entry);
+	struct table seen = TABLE_OF(struct group_key, struct group_key);
 
 	array_for_each(edge, &profile->edges) {
 		const struct location from = edge->from;

@@ -28,11 +28,6 @@ struct loader {
 	struct table threads;  /* the keys of the profile's threads, in their order */
 };
 
-static size_t index_in(const struct table *table, const void *entry)
-{
-	return (size_t)((const uint8_t *)entry - table->entries) / table->entry_size;
-}
-
 /* A sample's context, in the few bits that a tag has for it. 0 when memory runs out. */
 static uint64_t tag_of_context(struct loader *loader, uint64_t context)
 {
@@ -44,8 +39,9 @@ static uint64_t tag_of_context(struct loader *loader, uint64_t context)
 	}
 
 	const void *known = table_add(&loader->contexts, &context, NULL);
-	return known ? (uint64_t)(index_in(&loader->contexts, known) + 1) << TALLY_CONTEXT_SHIFT
-	             : 0;
+	if (!known)
+		return 0;
+	return (uint64_t)(table_index_of(&loader->contexts, known) + 1) << TALLY_CONTEXT_SHIFT;
 }
 
 static struct profile_group *thread_of(struct loader *loader, const struct stream_sample *sample)
@@ -55,12 +51,9 @@ static struct profile_group *thread_of(struct loader *loader, const struct strea
 	bool added;
 	const void *known = table_add(&loader->threads, &key, &added);
 
-	if (!known || (added && !array_push(&profile->threads, (struct profile_group){
-								       .pid = key.pid,
-								       .tid = key.tid,
-							       })))
+	if (!known || (added && !array_push(&profile->threads, (struct profile_group){0})))
 		return NULL;
-	return &profile->threads.items[index_in(&loader->threads, known)];
+	return &profile->threads.items[table_index_of(&loader->threads, known)];
 }
 
 static bool add_to_thread(struct loader *loader, const struct stream_sample *sample)
@@ -69,17 +62,15 @@ static bool add_to_thread(struct loader *loader, const struct stream_sample *sam
 
 	if (!thread)
 		return false;
+	thread->pid = sample->data.origin.pid;
+	thread->tid = sample->data.origin.tid;
 	if (sample->comm && strcmp(thread->comm, sample->comm) != 0)
 		snprintf(thread->comm, sizeof(thread->comm), "%s", sample->comm);
 	array_for_each(branch, &loader->edges.listing) {
 		const uint64_t flags = sample->data.branches[branch->entry].flags;
 
 		branch_type_stat_add(&thread->stat, branch->type, branch->shape, 1);
-		thread->costs.predictions +=
-			(flags & (BRANCH_FLAG_PREDICTED | BRANCH_FLAG_MISPREDICTED)) != 0;
-		thread->costs.mispredicted += (flags & BRANCH_FLAG_MISPREDICTED) != 0;
-		thread->costs.timed += branch_flags_cycles(flags) != 0;
-		thread->costs.cycles += branch_flags_cycles(flags);
+		profile_costs_count(&thread->costs, flags, 1, branch_flags_cycles(flags));
 	}
 	return true;
 }

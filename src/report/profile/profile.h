@@ -30,8 +30,7 @@ struct profile_edge {
 	/* Shapes are counted, as they go by run-time addresses, which differ between processes. */
 	uint64_t forward, backward, cross_4k, cross_2m;
 	struct profile_costs costs;
-	/* With PROFILE_RANGES, for a conditional branch: ranges that end at it, and that pass it.
-	 */
+	/* With PROFILE_RANGES, if conditional: the ranges that end at it, and that pass it. */
 	uint64_t taken, not_taken;
 };
 
@@ -86,8 +85,7 @@ struct profile {
 	ARRAY(struct profile_edge) edges; /* in order of first sight */
 	ARRAY(struct profile_lack) lacks; /* most branches first */
 
-	/* With PROFILE_RANGES. They come from gapless stacks, before any filter on their entries.
-	 */
+	/* With PROFILE_RANGES. They come from gapless stacks, before any filter applies. */
 	ARRAY(struct profile_range) ranges; /* by object_index(), start and end */
 	uint64_t gapless_stacks;
 	uint64_t possible_ranges;
@@ -148,6 +146,16 @@ bool profile_admits(const struct profile *profile, enum branch_type type);
 void profile_warn_of_lacks(const struct profile *profile, notice_fn *warn);
 
 void profile_free(struct profile *profile);
+
+/* Counts `count` branches whose entries have these flags, and `cycles` between them. */
+static inline void profile_costs_count(struct profile_costs *costs, uint64_t flags, uint64_t count,
+                                       uint64_t cycles)
+{
+	costs->predictions += flags & BRANCH_FLAGS_PREDICTION ? count : 0;
+	costs->mispredicted += flags & BRANCH_FLAG_MISPREDICTED ? count : 0;
+	costs->timed += branch_flags_cycles(flags) != 0 ? count : 0;
+	costs->cycles += cycles;
+}
 
 void profile_costs_add(struct profile_costs *sum, const struct profile_costs *part);
 /* Adds an edge's branches to a histogram. */

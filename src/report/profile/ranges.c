@@ -89,8 +89,7 @@ __attribute__((noinline)) static struct tally_slot *learn(struct range_counter *
 	if (!range)
 		return NULL;
 	range->ends_at_barrier |= is_barrier(&branch, sample->recording->facts.arch);
-	return tally_insert(&counter->tally, key,
-	                    (uint32_t)(range - (struct known_range *)table_at(&counter->known, 0)));
+	return tally_insert(&counter->tally, key, (uint32_t)table_index_of(&counter->known, range));
 }
 
 static struct tally_key key_of(uint64_t start, const struct branch_entry *last, uint64_t context)
@@ -245,6 +244,7 @@ bool range_counter_finish(struct range_counter *counter)
 	spot_list conditionals = {0};
 
 	tally_drain(&counter->tally);
+	tally_free(&counter->tally);
 
 	const bool listed = list_barriers(&counter->known, &barriers) &&
 	                    keep_possible_ranges(counter, &barriers) &&

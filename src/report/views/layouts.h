@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The columns of each view. Their JSON keys and CSV names are in brrec-report(1), and are for good.
- */
+/* The columns of each view. Their JSON keys and CSV names are in brrec-report(1), and stay. */
 #ifndef BRREC_REPORT_VIEWS_LAYOUTS_H
 #define BRREC_REPORT_VIEWS_LAYOUTS_H
 

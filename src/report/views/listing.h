@@ -92,8 +92,7 @@ static inline const void *listing_item(const struct listing *listing, size_t ind
 
 /* All fail only for lack of memory: a failed write shows in ferror(). */
 
-/* Aligned columns, then the labels. Columns in which nothing applies or was measured are left out.
- */
+/* Aligned columns, then the labels. A column with nothing to show is left out. */
 bool listing_print_text(const struct listing *listing, const struct style *style,
                         struct error *err);
 /* A member of the top-level object, one row a line, without the comma or newline after it. */

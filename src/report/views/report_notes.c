@@ -12,8 +12,7 @@ enum {
 	LACKS_SHOWN = 5,
 };
 
-/* Lines of a topic and its text. The text is gathered first, and a topic without any is left out.
- */
+/* Lines of a topic and its text. The text comes first, and a topic without any is left out. */
 struct notes {
 	const struct style *style;
 	struct buffer text;
