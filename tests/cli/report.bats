@@ -50,7 +50,7 @@ is() {
 @test "what was not measured is null or n/a, and what was is averaged over where it was" {
 	echo 'sample 1 0x10/0x20/COND' | recording bare.data
 	report bare.data
-	is '[.mispredicted, .cycles, .mean_cycles, .priv, .spec, .transactions] | unique' '[null]'
+	is '[.mispredicted, .cycles, .mean_cycles, .priv, .spec, .transactions, .hw_idx, .counters] | unique' '[null]'
 	is '.edges[0] | [.mispredicted, .mispredicted_ratio, .cycles] | unique' '[null]'
 	assert_contains "$(brrec report bare.data)" "Mispredicted  n/a"
 
@@ -65,6 +65,51 @@ is() {
 	done
 	is '[.priv, .transactions]' '[{"hypervisor":0,"kernel":1,"user":3},{"aborts":1,"in_tx":1}]'
 	assert_contains "$(brrec report flags.data)" "60.0% user, 20.0% kernel"
+}
+
+@test "the predictions that perf feigns for CoreSight trace count as not measured" {
+	local stack='repeat 20 sample 1 0x10/0x20/COND/P'
+	printf 'event cs_etm//u none\nevent instructions made\n%s\n' "$stack" | recording etm.data
+	report etm.data --by thread
+	is '[.branches, .mispredicted, .edges[0].mispredicted, .threads[0].mispredicted]' '[20,null,null,null]'
+	brrec diff --format json etm.data etm.data >out.json
+	is .shares.mispredicted.old null
+
+	# Arm SPE and branch buffers do measure them.
+	printf 'event arm_spe//u none\nevent instructions made\n%s\n' "$stack" | recording spe.data
+	printf 'event cs_etm//u none\nevent cycles any\n%s\n' "$stack" | recording buffer.data
+	for file in spe.data buffer.data; do
+		report $file
+		is .mispredicted 0
+	done
+}
+
+@test "the hardware's index and branch counters are summed up where they are recorded" {
+	recording brrec.data <<-E
+		event cycles any,hw_index,counter
+		hw-idx 7
+		repeat 2 sample 1 0x10/0x20/COND/=0x39 0x30/0x40/RET/=0x01 0x50/0x60/W/=0xff 0/0/=0xff
+		hw-idx 3
+		sample 1 0x10/0x20/COND/=0x40
+		hw-idx 0xffffffffffffffff
+		sample 1 0x10/0x20/COND
+	E
+	report
+	is '[.hw_idx, .counters]' '[{"max":7,"min":3,"stacks":3},[4,4,6,1]]'
+	assert_contains "$(brrec report)" $'HW index      3 to 7, in 3 stacks\nCounters      #0: 4; #1: 4; #2: 6; #3: 1'
+	report -j any_ret
+	is .counters '[2,0,0,0]'
+
+	while read -r count width sums; do
+		printf '%s\n' "cap branch_counter_nr $count" "cap branch_counter_width $width" \
+			'event cycles any,counter' 'sample 1 0x10/0x20/=0x39' | recording brrec.data
+		report brrec.data
+		is '[.hw_idx, .counters]' "[null,$sums]"
+	done <<-E
+		2 4 [9,3]
+		64 64 [57]
+		0 65 [1,2,3,0]
+	E
 }
 
 @test "copies of a program add up, and their crossings go by where each was loaded" {

@@ -25,6 +25,14 @@ record() { # ARGUMENT...
 	((checked > 0))
 }
 
+@test "stacks that perf made of ETM trace have no mispredictions, and no hardware index" {
+	need_recordings
+	for file in "$BRREC_RECORDINGS"/etm-injected-{arm64-kernel,hwidx}.data; do
+		brrec report --format json "$file" >out.json
+		assert_json out.json '.branches > 0 and .mispredicted == null and .hw_idx == null'
+	done
+}
+
 @test "tracepoints are counted by event" {
 	need_recordings
 	run -1 brrec report "$BRREC_RECORDINGS/nobranch-tracepoints-11-events.data"

@@ -99,6 +99,8 @@ void recording_add_sample(struct recording *recording, uint32_t pid, uint32_t ti
 		.period = PERIOD,
 		.branches = entries,
 		.branch_count = count,
+		.hw_idx = recording->hw_idx,
+		.branch_counters = recording->counters,
 	};
 
 	perfdata_encode_sample(&recording->records, current_attr(recording), &sample);

@@ -14,6 +14,9 @@ struct recording {
 	struct buffer records;
 	size_t event;  /* whose records are being added */
 	uint64_t time; /* of the next record */
+	/* Of the next samples. The counters are borrowed, one for each entry; NULL for none. */
+	uint64_t hw_idx;
+	const uint64_t *counters;
 };
 
 struct recording_layout {

@@ -8,7 +8,9 @@
  *
  *   arch NAME                       default x86_64
  *   cap KEY VALUE                   a CPU_PMU_CAPS key, such as brrec_engine
- *   event NAME FILTERS|none         add an event, or go back to one; default "cycles any"
+ *   event NAME FILTERS|none|made    add an event, or go back to one; default "cycles any".
+ *                                   "made" is one that `perf inject` made of trace
+ *   hw-idx NUMBER                   of the next samples, under the filter hw_index
  *   build-id PATH HEX               an entry of the build-id table
  *   time NANOSECONDS                of the next record; each is a microsecond after the last
  *   comm THREAD NAME
@@ -22,7 +24,8 @@
  *   repeat COUNT STATEMENT
  *
  * A FLAG is a type (COND, CALL, ...), a number of cycles, M (mispredicted), P (predicted), X (in a
- * transaction), A (abort), W (wrong path), u or k (privilege). In names and paths, \xNN is a byte.
+ * transaction), A (abort), W (wrong path), u or k (privilege), or =WORD (branch counters, under the
+ * filter counter). In names and paths, \xNN is a byte.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -155,7 +158,9 @@ static void do_event(char **line)
 			return;
 
 	const char *filters = word(line);
-	if (strcmp(filters, "none") != 0 && !branch_filter_parse(filters, &filter, &error))
+	if (strcmp(filters, "made") == 0)
+		filter = FILTER_HW_INDEX;
+	else if (strcmp(filters, "none") != 0 && !branch_filter_parse(filters, &filter, &error))
 		errx(1, "%s", error.cause);
 	recording_add_event(&recording, title, filter);
 }
@@ -174,6 +179,11 @@ static void do_build_id(char **line)
 static void do_time(char **line)
 {
 	recording.time = number(word(line));
+}
+
+static void do_hw_idx(char **line)
+{
+	recording.hw_idx = number(word(line));
 }
 
 static void add_comm(char **line, bool exec)
@@ -233,15 +243,23 @@ static void do_exit(char **line)
 static void do_sample(char **line)
 {
 	static struct branch_entry entries[PERFDATA_MAX_RECORD_SIZE / sizeof(struct branch_entry)];
+	static uint64_t counters[COUNT_OF(entries)];
+	const struct perf_event_attr *attr = &recording.header.events.items[recording.event].attr;
 	const struct thread who = thread(line);
 	size_t count = 0;
 
 	for (char *text; count < COUNT_OF(entries) && (text = optional_word(line)); count++) {
 		entries[count] = (struct branch_entry){.from = number(strsep(&text, "/"))};
 		entries[count].to = number(strsep(&text, "/"));
-		while (text)
-			entries[count].flags |= flag(strsep(&text, "/"));
+		counters[count] = 0;
+		for (const char *part; (part = strsep(&text, "/"));) {
+			if (part[0] == '=')
+				counters[count] = number(part + 1);
+			else
+				entries[count].flags |= flag(part);
+		}
 	}
+	recording.counters = attr->branch_sample_type & FILTER_COUNTERS ? counters : NULL;
 	recording_add_sample(&recording, who.pid, who.tid, entries, count);
 }
 
@@ -267,7 +285,7 @@ static const struct {
 	{"time", do_time, false},    {"build-id", do_build_id, false}, {"repeat", do_repeat, false},
 	{"comm", do_comm, true},     {"exec", do_exec, true},          {"mmap", do_mmap, true},
 	{"fork", do_fork, true},     {"exit", do_exit, true},          {"lost", do_lost, true},
-	{"sample", do_sample, true}, {"round", do_round, true},
+	{"sample", do_sample, true}, {"round", do_round, true},        {"hw-idx", do_hw_idx, false},
 };
 
 static void ensure_event(void)

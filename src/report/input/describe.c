@@ -56,9 +56,26 @@ uint64_t describe_filter(const struct perf_event_attr *attr)
 	return filter & ~FILTER_PRIVILEGES ? filter : filter | FILTER_ANY;
 }
 
+static bool has_etm_event(const struct perfdata_header *header)
+{
+	array_for_each(event, &header->events)
+		if (event->name && strncmp(event->name, "cs_etm", strlen("cs_etm")) == 0)
+			return true;
+	return false;
+}
+
+/* The kernel opens no event for stacks without a kind of branch, so a tool has made these. */
+static bool is_synthesized(const struct perf_event_attr *attr)
+{
+	return (attr->sample_type & PERF_SAMPLE_BRANCH_STACK) &&
+	       !(attr->branch_sample_type & ~(FILTER_PRIVILEGES | FILTER_DETAILS));
+}
+
 static bool describe_events(struct recording_facts *facts, const struct perfdata_header *header,
                             struct error *err)
 {
+	const bool from_etm = has_etm_event(header);
+
 	for (size_t i = 0; i < header->events.count; i++) {
 		const struct perfdata_event *event = &header->events.items[i];
 
@@ -67,6 +84,7 @@ static bool describe_events(struct recording_facts *facts, const struct perfdata
 			return error_no_memory(err);
 		if (!describe_event(&facts->events.items[i], event, err))
 			return false;
+		facts->events.items[i].is_made_of_etm = from_etm && is_synthesized(&event->attr);
 		if (event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK) {
 			facts->has_stacks = true;
 			facts->filter |= describe_filter(&event->attr);

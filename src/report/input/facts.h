@@ -14,7 +14,8 @@ struct event_facts {
 	char *name; /* owned; untrusted */
 	bool is_tracepoint;
 	bool has_stacks;
-	uint64_t samples; /* that were chosen */
+	bool is_made_of_etm; /* by `perf inject`, which invents prediction flags and a hw_idx */
+	uint64_t samples;    /* that were chosen */
 };
 
 /* A zeroed one is of no recording. Text is untrusted; it is "mixed" where recordings differ. */

@@ -7,6 +7,7 @@
 #include "base/number.h"
 #include "branch/filter.h"
 #include "report/profile/edges.h"
+#include "report/profile/extras.h"
 #include "report/profile/groups.h"
 #include "report/profile/ranges.h"
 
@@ -26,6 +27,7 @@ struct loader {
 	struct range_counter ranges;
 	struct table contexts; /* the samples' contexts that the tallies know */
 	struct table threads;  /* the keys of the profile's threads, in their order */
+	ARRAY(struct branch_entry) corrected; /* a copy of the last stack that needed one */
 };
 
 /* A sample's context, in the few bits that a tag has for it. 0 when memory runs out. */
@@ -84,22 +86,24 @@ static bool visit_empty(const struct loader *loader, const struct stream_sample 
 	       request->visit(request->context, loader->profile, sample, NULL, 0, err);
 }
 
-static bool take_sample(void *state, const struct stream_sample *sample, struct error *err)
+static bool count_sample(struct loader *loader, const struct stream_sample *sample,
+                         struct error *err)
 {
-	struct loader *loader = state;
 	const struct profile_request *request = loader->request;
 	const bool by_thread = request->parts & PROFILE_THREADS;
+	const bool listed = by_thread || request->visit || sample->data.branch_counters;
 
 	if (sample->data.branch_count == 0)
 		return visit_empty(loader, sample, err);
 
 	const uint64_t context = tag_of_context(loader, sample->context);
-	if (context == 0 ||
-	    !edge_counter_add(&loader->edges, sample, context, by_thread || request->visit))
+	if (context == 0 || !edge_counter_add(&loader->edges, sample, context, listed))
 		return error_no_memory(err);
 	if ((request->parts & PROFILE_RANGES) &&
 	    !range_counter_add(&loader->ranges, sample, context))
 		return error_no_memory(err);
+	profile_extras_add(&loader->profile->extras, sample, loader->edges.listing.items,
+	                   loader->edges.listing.count);
 	if (loader->edges.listing.count == 0)
 		return visit_empty(loader, sample, err);
 	if (by_thread && !add_to_thread(loader, sample))
@@ -107,6 +111,25 @@ static bool take_sample(void *state, const struct stream_sample *sample, struct 
 	return !request->visit ||
 	       request->visit(request->context, loader->profile, sample,
 	                      loader->edges.listing.items, loader->edges.listing.count, err);
+}
+
+static bool take_sample(void *state, const struct stream_sample *sample, struct error *err)
+{
+	struct loader *loader = state;
+
+	if (!sample->event->is_made_of_etm)
+		return count_sample(loader, sample, err);
+
+	struct stream_sample corrected = *sample;
+	if (!array_reserve(&loader->corrected, sample->data.branch_count))
+		return error_no_memory(err);
+	for (size_t i = 0; i < sample->data.branch_count; i++) {
+		loader->corrected.items[i] = sample->data.branches[i];
+		loader->corrected.items[i].flags &= ~BRANCH_FLAGS_PREDICTION;
+	}
+	corrected.data.branches = loader->corrected.items;
+	corrected.data.hw_idx = PROFILE_NO_INDEX;
+	return count_sample(loader, &corrected, err);
 }
 
 static bool read_all(struct loader *loader, const struct input_options *options,
@@ -212,6 +235,7 @@ bool profile_load(struct profile *profile, const struct input_options *options,
 	range_counter_free(&loader.ranges);
 	table_free(&loader.contexts);
 	table_free(&loader.threads);
+	array_free(&loader.corrected);
 	if (loaded)
 		warn_of_gaps(profile, options, warn);
 	return loaded;

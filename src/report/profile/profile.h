@@ -66,6 +66,18 @@ struct profile_flags {
 	uint64_t in_tx, aborts;
 };
 
+enum {
+	PROFILE_MAX_COUNTERS = 64
+};
+
+/* What some PMUs save beside the entries of a stack. */
+struct profile_extras {
+	uint64_t indexed_stacks; /* those with a hw_idx: where the hardware's buffer had its top */
+	uint64_t lowest_index, highest_index;
+	size_t counter_count;                    /* 0 without branch counters */
+	uint64_t counters[PROFILE_MAX_COUNTERS]; /* the sum of each over the branches */
+};
+
 /* It owns what it holds, but not the objects and symbols: those last as long as their set. */
 struct profile {
 	struct recording_facts facts;
@@ -81,6 +93,7 @@ struct profile {
 	struct branch_type_stat stat;
 	struct profile_costs costs;
 	struct profile_flags flags;
+	struct profile_extras extras;
 
 	ARRAY(struct profile_edge) edges; /* in order of first sight */
 	ARRAY(struct profile_lack) lacks; /* most branches first */

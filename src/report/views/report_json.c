@@ -88,6 +88,27 @@ static json_t *json_of_transactions(const struct profile_flags *flags)
 	return object;
 }
 
+static json_t *json_of_indices(const struct profile_extras *extras)
+{
+	if (extras->indexed_stacks == 0)
+		return json_null();
+
+	json_t *object = json_object();
+	cli_json_set(&object, "stacks", cli_json_count(extras->indexed_stacks));
+	cli_json_set(&object, "min", cli_json_count(extras->lowest_index));
+	cli_json_set(&object, "max", cli_json_count(extras->highest_index));
+	return object;
+}
+
+static json_t *json_of_counters(const struct profile_extras *extras)
+{
+	json_t *sums = extras->counter_count > 0 ? json_array() : json_null();
+
+	for (size_t i = 0; i < extras->counter_count; i++)
+		cli_json_append(&sums, cli_json_count(extras->counters[i]));
+	return sums;
+}
+
 static void add_flags(json_t **totals, const struct profile *profile)
 {
 	const struct profile_costs *costs = &profile->costs;
@@ -101,6 +122,8 @@ static void add_flags(json_t **totals, const struct profile *profile)
 	cli_json_set(totals, "priv", json_of_privileges(profile));
 	cli_json_set(totals, "spec", json_of_speculation(profile));
 	cli_json_set(totals, "transactions", json_of_transactions(&profile->flags));
+	cli_json_set(totals, "hw_idx", json_of_indices(&profile->extras));
+	cli_json_set(totals, "counters", json_of_counters(&profile->extras));
 }
 
 static void add_ranges(json_t **totals, const struct profile *profile)

@@ -196,6 +196,21 @@ static void note_flags(struct notes *notes, const struct profile_flags *flags, u
 	print_note(notes, "Transactions");
 }
 
+static void note_extras(struct notes *notes, const struct profile_extras *extras)
+{
+	if (extras->indexed_stacks > 0)
+		buffer_printf(&notes->text, "%" PRIu64 " to %" PRIu64 ", in %s stack%s",
+		              extras->lowest_index, extras->highest_index,
+		              number_grouped(extras->indexed_stacks).text,
+		              number_plural(extras->indexed_stacks));
+	print_note(notes, "HW index");
+
+	for (size_t i = 0; i < extras->counter_count; i++)
+		buffer_printf(item(notes, "; "), "#%zu: %s", i,
+		              number_grouped(extras->counters[i]).text);
+	print_note(notes, "Counters");
+}
+
 static void note_ranges(struct notes *notes, const struct profile *profile)
 {
 	if (profile->gapless_stacks == 0)
@@ -242,6 +257,7 @@ bool report_print_preface(const struct report *report, const struct style *style
 	if (profile->stat.branches > 0) {
 		note_costs(&notes, &profile->costs);
 		note_flags(&notes, &profile->flags, profile->stat.branches);
+		note_extras(&notes, &profile->extras);
 		if (view_needs(report->by) & PROFILE_RANGES)
 			note_ranges(&notes, profile);
 	}
