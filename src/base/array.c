@@ -22,3 +22,18 @@ bool array_grow(void *items_address, size_t *capacity, size_t wanted, size_t ite
 	*capacity = grown;
 	return true;
 }
+
+size_t array_bisect(const uint64_t *first_key, size_t count, size_t item_size, uint64_t value)
+{
+	size_t low = 0;
+
+	for (size_t high = count; low < high;) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (first_key[middle * (item_size / sizeof(*first_key))] <= value)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}

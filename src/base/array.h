@@ -8,6 +8,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 #define ARRAY(type)                                                                                \
@@ -38,6 +39,11 @@
 	         ? qsort((array)->items, (array)->count, sizeof(*(array)->items), compare)         \
 	         : (void)0)
 
+/* How many items have a `member`, a uint64_t by which they are sorted, of at most `value`. */
+#define array_count_up_to(array, member, value)                                                    \
+	array_bisect((array)->count > 0 ? &(array)->items->member : NULL, (array)->count,          \
+	             sizeof(*(array)->items), value)
+
 /* Frees the storage and leaves the array empty. */
 #define array_free(array)                                                                          \
 	(free((array)->items), (array)->items = NULL,                                              \
@@ -45,5 +51,7 @@
 
 /* Behind array_reserve. `items_address` is the address of the pointer to the items. */
 bool array_grow(void *items_address, size_t *capacity, size_t wanted, size_t item_size);
+/* Behind array_count_up_to. */
+size_t array_bisect(const uint64_t *first_key, size_t count, size_t item_size, uint64_t value);
 
 #endif

@@ -12,7 +12,7 @@ enum {
 	WORD_SIZE = 4
 };
 
-static void set_target(struct instruction *instruction, uint64_t target)
+static void set_target(struct branch_instruction *instruction, uint64_t target)
 {
 	instruction->has_target = true;
 	instruction->target = target;
@@ -64,7 +64,7 @@ static enum branch_type x86_type(const ZydisDecodedInstruction *decoded)
 }
 
 static bool classify_x86(bool is_64_bit, const uint8_t *code, size_t size, uint64_t address,
-                         struct instruction *instruction)
+                         struct branch_instruction *instruction)
 {
 	ZydisDecoder decoder;
 	ZydisDecodedInstruction decoded;
@@ -108,7 +108,7 @@ static const struct arm64_pattern {
 	{0xffe0001e, 0xd4000002, BRANCH_SYSCALL, 0, 0},  /* hvc, smc */
 };
 
-static void classify_arm64(uint32_t word, uint64_t address, struct instruction *instruction)
+static void classify_arm64(uint32_t word, uint64_t address, struct branch_instruction *instruction)
 {
 	for (size_t i = 0; i < COUNT_OF(arm64_patterns); i++) {
 		const struct arm64_pattern *pattern = &arm64_patterns[i];
@@ -184,7 +184,7 @@ static enum branch_type power_xl_type(uint32_t word)
 	}
 }
 
-static void classify_power(uint32_t word, uint64_t address, struct instruction *instruction)
+static void classify_power(uint32_t word, uint64_t address, struct branch_instruction *instruction)
 {
 	const uint64_t base = word & POWER_ABSOLUTE ? 0 : address;
 	const uint32_t distance = word & ~(uint32_t)(POWER_ABSOLUTE | POWER_LINK);
@@ -213,11 +213,11 @@ static void classify_power(uint32_t word, uint64_t address, struct instruction *
 }
 
 bool branch_classify(enum arch arch, bool big_endian, const uint8_t *code, size_t size,
-                     uint64_t address, struct instruction *instruction)
+                     uint64_t address, struct branch_instruction *instruction)
 {
 	uint32_t word;
 
-	*instruction = (struct instruction){.type = BRANCH_UNKNOWN};
+	*instruction = (struct branch_instruction){.type = BRANCH_UNKNOWN};
 	if (arch == ARCH_X86_64 || arch == ARCH_X86_32)
 		return size > 0 &&
 		       classify_x86(arch == ARCH_X86_64, code, size, address, instruction);

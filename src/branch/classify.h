@@ -9,7 +9,7 @@
 
 #include "branch/type.h"
 
-struct instruction {
+struct branch_instruction {
 	enum branch_type type; /* BRANCH_UNKNOWN if it is no branch */
 	uint8_t length;
 	bool has_target; /* a direct branch */
@@ -21,7 +21,7 @@ struct instruction {
  * or, on x86, invalid, and for other architectures. `big_endian` matters only on POWER.
  */
 bool branch_classify(enum arch arch, bool big_endian, const uint8_t *code, size_t size,
-                     uint64_t address, struct instruction *instruction);
+                     uint64_t address, struct branch_instruction *instruction);
 
 /* Whether an instruction of this type branches every time, so that no fall-through passes it. */
 static inline bool branch_type_is_always_taken(enum branch_type type)

@@ -108,8 +108,7 @@ static struct address_space *find_or_add(struct address_spaces *spaces, uint32_t
 	return NULL;
 }
 
-/* Where a process can map something. Stacks are full of other addresses: hidden, and the kernel's.
- */
+/* Where a process can map something. Stacks are full of hidden and kernel addresses. */
 static bool is_user_address(uint64_t address)
 {
 	return address != 0 && address <= INT64_MAX;

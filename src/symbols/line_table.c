@@ -107,16 +107,8 @@ void line_table_free(struct line_table *table)
 
 static const struct unit_range *find_range(const struct line_table *table, uint64_t address)
 {
-	size_t after = 0;
+	const size_t after = array_count_up_to(&table->ranges, start, address);
 
-	for (size_t end = table->ranges.count; after < end;) {
-		const size_t middle = after + (end - after) / 2;
-
-		if (table->ranges.items[middle].start <= address)
-			after = middle + 1;
-		else
-			end = middle;
-	}
 	if (after == 0 || address >= table->ranges.items[after - 1].end)
 		return NULL;
 	return &table->ranges.items[after - 1];

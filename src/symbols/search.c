@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/utsname.h>
+#include <zlib.h>
 
-#include "base/macros.h"
 #include "base/text.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
@@ -16,25 +16,9 @@
 struct attempt {
 	struct search *search;
 	bool wants_code;
-	const uint32_t *checksum; /* what a debuglink demands, or NULL */
+	const uint32_t *checksum; /* the CRC-32 that a debuglink demands, or NULL */
 	struct elf_file *found;
 };
-
-/* The CRC-32 of .gnu_debuglink. */
-static uint32_t checksum_of(const struct elf_file *file)
-{
-	uint32_t table[256];
-	uint32_t sum = UINT32_MAX;
-
-	for (uint32_t byte = 0; byte < COUNT_OF(table); byte++) {
-		table[byte] = byte;
-		for (int bit = 0; bit < 8; bit++)
-			table[byte] = table[byte] >> 1 ^ (table[byte] & 1 ? 0xedb88320 : 0);
-	}
-	for (size_t i = 0; i < file->size; i++)
-		sum = sum >> 8 ^ table[(sum ^ file->image[i]) & 0xff];
-	return ~sum;
-}
 
 static bool can_run_on(enum arch file, enum arch machine)
 {
@@ -58,7 +42,7 @@ static bool check(const struct attempt *attempt, const struct elf_file *file, st
 		return error_set(err, "%s is for another architecture", file->path);
 	if (attempt->wants_code && !elf_file_check_code(file, err))
 		return false;
-	if (attempt->checksum && checksum_of(file) != *attempt->checksum)
+	if (attempt->checksum && crc32_z(0, file->image, file->size) != *attempt->checksum)
 		return error_set(err, "%s is the debug file of another build", file->path);
 	return true;
 }

@@ -14,7 +14,7 @@
 static void print_instruction(const struct object *object, uint64_t address)
 {
 	const struct object_code code = object_code(object, address);
-	struct instruction instruction;
+	struct branch_instruction instruction;
 
 	if (!branch_classify(code.arch, code.big_endian, code.bytes, code.size, address,
 	                     &instruction)) {

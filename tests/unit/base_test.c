@@ -4,7 +4,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "base/file.h"
+#include "base/macros.h"
 #include "base/number.h"
 #include "base/table.h"
 #include "base/text.h"
@@ -95,6 +97,24 @@ TEST(only_regular_files_are_opened)
 	assert_int_equal(unlink(fifo) | rmdir(folder), 0);
 }
 
+TEST(a_sorted_array_is_bisected)
+{
+	struct item {
+		char other;
+		uint64_t key;
+	};
+	ARRAY(struct item) items = {0};
+
+	for (uint64_t count = 0; count < 9; count++) {
+		for (uint64_t value = 0; value < 6; value++)
+			assert_int_equal(array_count_up_to(&items, key, value),
+			                 MIN(2 * value, count));
+		assert_int_equal(array_count_up_to(&items, key, UINT64_MAX), count);
+		require(array_push(&items, (struct item){.key = 1 + count / 2}));
+	}
+	array_free(&items);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -103,6 +123,7 @@ int main(void)
 		cmocka_unit_test(numbers_are_whole_or_refused),
 		cmocka_unit_test(escaping_leaves_only_harmless_text),
 		cmocka_unit_test(only_regular_files_are_opened),
+		cmocka_unit_test(a_sorted_array_is_bisected),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -103,7 +103,7 @@ static void add_branch(struct flow *flow, uint64_t to)
 static void add_direct_branch(struct flow *flow)
 {
 	const struct object_code code = trace_yield_code(flow->yield, flow->origin.pid, flow->from);
-	struct instruction branch;
+	struct branch_instruction branch;
 
 	if (flow->isa == ocsd_isa_aarch64 && code.size > 0 &&
 	    branch_classify(ARCH_ARM64, false, code.bytes, code.size, flow->from, &branch) &&

@@ -48,7 +48,7 @@ static bool descend(struct folder *folder, size_t *at, struct location place)
 		return false;
 	frame->is_wanted = !folder->binary || place.object == folder->binary ||
 	                   (*at != NO_CALLER && frame_at(folder, *at)->is_wanted);
-	*at = (size_t)(frame - frame_at(folder, 0));
+	*at = table_index_of(&folder->frames, frame);
 	return true;
 }
 
@@ -123,8 +123,7 @@ static void append_name(struct buffer *text, const struct frame_key *key)
 	buffer_printf(text, "%s", needs_brackets ? "[" : "");
 	text_escape(text, name);
 	buffer_printf(text, "%s", needs_brackets ? "]" : "");
-	/* The format has no way to quote its separator, which Rust's arrays and Java's types hold.
-	 */
+	/* The format has no way to quote its separator, which Rust and Java names hold. */
 	for (size_t i = start; !text->failed && i < text->size; i++)
 		if (text->bytes[i] == ';')
 			text->bytes[i] = ':';

@@ -169,7 +169,7 @@ bool subject_edge_is_programs(const struct profile_edge *edge)
 static bool fits_code(const struct profile_edge *edge)
 {
 	const struct object_code code = object_code(edge->from.object, edge->from.address);
-	struct instruction instruction;
+	struct branch_instruction instruction;
 
 	if (code.arch == ARCH_OTHER || code.arch == ARCH_ARM32)
 		return true;

@@ -7,7 +7,7 @@
 static enum branch_type type_at(struct location place)
 {
 	const struct object_code code = object_code(place.object, place.address);
-	struct instruction instruction;
+	struct branch_instruction instruction;
 
 	if (code.bytes && branch_classify(code.arch, code.big_endian, code.bytes, code.size,
 	                                  place.address, &instruction))

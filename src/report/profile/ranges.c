@@ -2,6 +2,7 @@
 #include "report/profile/ranges.h"
 
 #include "base/macros.h"
+#include "branch/classify.h"
 #include "branch/filter.h"
 #include "report/input/branch.h"
 
@@ -65,9 +66,7 @@ static bool is_barrier(const struct stream_branch *branch, enum arch arch)
 	if (object_kind(branch->from.object) != OBJECT_FILE || arch == ARCH_ARM32 ||
 	    object_code(branch->from.object, branch->from.address).arch == ARCH_ARM32)
 		return false;
-	return branch->type == BRANCH_UNCOND || branch->type == BRANCH_IND ||
-	       branch->type == BRANCH_CALL || branch->type == BRANCH_IND_CALL ||
-	       branch->type == BRANCH_RET;
+	return branch_type_is_always_taken(branch->type);
 }
 
 /* The slow path, for a range from `key.from` to the source of `last`. NULL without memory. */
