@@ -11,11 +11,21 @@ struct cursor {
 	const struct elf_file *file;
 	struct elf_section table;
 	Elf_Data *data;
+	Elf_Data *versions; /* of the symbols in `data`; may be NULL */
 	int next;
 	unsigned tables_seen;
 	GElf_Sym symbol;
 	const char *name;
 };
+
+static Elf_Data *versions_of(const struct elf_file *file)
+{
+	struct elf_section section;
+
+	return elf_file_find_section(file, ".gnu.version", &section)
+	               ? elf_getdata(section.handle, NULL)
+	               : NULL;
+}
 
 static bool next_table(struct cursor *cursor)
 {
@@ -25,6 +35,7 @@ static bool next_table(struct cursor *cursor)
 
 		if (type == SHT_SYMTAB || type == SHT_DYNSYM) {
 			cursor->data = elf_getdata(cursor->table.handle, NULL);
+			cursor->versions = type == SHT_DYNSYM ? versions_of(cursor->file) : NULL;
 			cursor->next = 0;
 			cursor->tables_seen++;
 			return true;
@@ -44,6 +55,14 @@ static bool next_symbol(struct cursor *cursor)
 		                          cursor->symbol.st_name);
 	} while (!cursor->name || cursor->name[0] == '\0' || cursor->symbol.st_shndx == SHN_UNDEF);
 	return true;
+}
+
+static bool is_obsolete(const struct cursor *cursor)
+{
+	const GElf_Versym hidden = 0x8000;
+	GElf_Versym version;
+
+	return gelf_getversym(cursor->versions, cursor->next - 1, &version) && (version & hidden);
 }
 
 static bool may_name_code(const GElf_Sym *symbol, const char *name)
@@ -111,6 +130,7 @@ bool symbol_table_read_elf(struct symbol_table *table, const struct elf_file *fi
 		struct symbol_entry entry = {
 			.symbol = {at.symbol.st_value, at.symbol.st_size, at.name, NULL},
 			.is_label = at.symbol.st_size == 0,
+			.is_obsolete = is_obsolete(&at),
 			.binding = binding_of(&at.symbol),
 		};
 

@@ -76,7 +76,7 @@ uint64_t object_first_address(const struct object *object);
 /* Whether `address` lies in a procedure linkage table. */
 bool object_is_plt(const struct object *object, uint64_t address);
 
-/* The function that holds `address`, or NULL. Among aliases it chooses as perf does. */
+/* The function that holds `address`, or NULL. Of aliases, the one that programs call. */
 const struct symbol *object_symbol(struct object *object, uint64_t address);
 /* The innermost source line of `address`. */
 struct source_line object_line(struct object *object, uint64_t address);

@@ -31,6 +31,7 @@ struct object_entry {
 
 struct object_set {
 	char *symfs;
+	bool names_as_perf;
 	struct table names;
 	size_t name_bytes;
 	struct table by_key;
@@ -107,6 +108,8 @@ static struct object *adopt(struct object_set *set, struct object *object)
 		return NULL;
 	}
 	object->index = (uint32_t)set->objects.count - 1;
+	/* The kernel's and the vdso's plain aliases would pass for libc's functions. */
+	object->symbols.names_as_perf = set->names_as_perf || object_kind(object) != OBJECT_FILE;
 	if (object->build_id.size > 0 &&
 	    !remember(set, build_key(&object->build_id, object->recorded.anchor), object))
 		return NULL;
@@ -235,6 +238,11 @@ void object_set_free(struct object_set *set)
 	table_free(&set->names);
 	free(set->symfs);
 	free(set);
+}
+
+void object_set_name_as_perf(struct object_set *set)
+{
+	set->names_as_perf = true;
 }
 
 size_t object_set_count(const struct object_set *set)

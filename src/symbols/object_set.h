@@ -18,6 +18,12 @@ struct object_set *object_set_new(const char *symfs, struct error *err);
 void object_set_free(struct object_set *set);
 
 /*
+ * Makes object_symbol() choose among aliases as perf does, which calls free "cfree@GLIBC_2.2.5".
+ * Call it before any recording is read.
+ */
+void object_set_name_as_perf(struct object_set *set);
+
+/*
  * Opens an ELF file that the user named, before any recording is read. Mappings with its build-id
  * resolve to the result; so do those recorded without one, if they name a copy of it, or a file of
  * the same last name that is gone.

@@ -25,37 +25,52 @@ bool symbol_table_keep(struct symbol_table *table, void *block)
 	return false;
 }
 
-/* Negative if `a` is the better name for an address: the one that perf would show. */
-static int compare_aliases(const struct symbol_entry *a, const struct symbol_entry *b)
+static int compare_underscores(const struct symbol_entry *a, const struct symbol_entry *b)
 {
-	const char *a_name = a->symbol.linkage_name;
-	const char *b_name = b->symbol.linkage_name;
+	return COMPARE(strspn(a->symbol.linkage_name, "_"), strspn(b->symbol.linkage_name, "_"));
+}
 
+/* By address, then aliases with the one first that perf would show. */
+static int compare_as_perf(const void *left, const void *right)
+{
+	const struct symbol_entry *a = left, *b = right;
+
+	if (a->symbol.start != b->symbol.start)
+		return COMPARE(a->symbol.start, b->symbol.start);
 	if (a->is_label != b->is_label)
 		return a->is_label ? 1 : -1;
 	if (a->binding != b->binding)
 		return COMPARE(b->binding, a->binding);
 	if (a->binding == SYMBOL_GENERATED)
 		return COMPARE(b->order, a->order);
+	if (compare_underscores(a, b) != 0)
+		return compare_underscores(a, b);
 
-	const size_t underscores[] = {strspn(a_name, "_"), strspn(b_name, "_")};
-	if (underscores[0] != underscores[1])
-		return COMPARE(underscores[0], underscores[1]);
-
-	const size_t lengths[] = {strlen(a_name), strlen(b_name)};
-	if (lengths[0] != lengths[1])
-		return COMPARE(lengths[1], lengths[0]);
-	return COMPARE(a->order, b->order);
+	const size_t lengths[] = {strlen(a->symbol.linkage_name), strlen(b->symbol.linkage_name)};
+	return lengths[0] != lengths[1] ? COMPARE(lengths[1], lengths[0])
+	                                : COMPARE(a->order, b->order);
 }
 
-static int compare_entries(const void *left, const void *right)
+/* 0 for a name that a program could call. An exported NAME@@VERSION is in .dynsym as NAME too. */
+static int obscurity(const struct symbol_entry *entry)
 {
-	const struct symbol_entry *a = left;
-	const struct symbol_entry *b = right;
+	if (strchr(entry->symbol.linkage_name, '@'))
+		return 3;
+	return entry->is_obsolete ? 2 : entry->binding == SYMBOL_LOCAL;
+}
 
-	if (a->symbol.start != b->symbol.start)
-		return COMPARE(a->symbol.start, b->symbol.start);
-	return compare_aliases(a, b);
+/* The same with the best known alias first: free and fwrite, not cfree@GLIBC_2.2.5 and _IO_fwrite.
+ */
+static int compare_for_people(const void *left, const void *right)
+{
+	const struct symbol_entry *a = left, *b = right;
+
+	if (a->symbol.start != b->symbol.start || a->is_label != b->is_label ||
+	    a->binding == SYMBOL_GENERATED)
+		return compare_as_perf(a, b);
+	if (obscurity(a) != obscurity(b))
+		return COMPARE(obscurity(a), obscurity(b));
+	return compare_underscores(a, b) != 0 ? compare_underscores(a, b) : compare_as_perf(a, b);
 }
 
 void symbol_table_settle(struct symbol_table *table)
@@ -64,7 +79,7 @@ void symbol_table_settle(struct symbol_table *table)
 	uint64_t functions_end = 0;
 	size_t kept = 0;
 
-	array_sort(&table->entries, compare_entries);
+	array_sort(&table->entries, table->names_as_perf ? compare_as_perf : compare_for_people);
 	array_for_each(entry, &table->entries) {
 		const uint64_t start = entry->symbol.start;
 
@@ -83,16 +98,8 @@ void symbol_table_settle(struct symbol_table *table)
 
 const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address)
 {
-	size_t after = 0;
+	const size_t after = array_count_up_to(&table->entries, symbol.start, address);
 
-	for (size_t end = table->entries.count; after < end;) {
-		const size_t middle = after + (end - after) / 2;
-
-		if (table->entries.items[middle].symbol.start <= address)
-			after = middle + 1;
-		else
-			end = middle;
-	}
 	for (size_t back = 1; back <= after && back <= MAX_NESTED; back++) {
 		const struct symbol *symbol = &table->entries.items[after - back].symbol;
 

@@ -18,12 +18,14 @@ enum symbol_binding {
 
 struct symbol_entry {
 	struct symbol symbol;
-	bool is_label; /* its size is only a bound: it ends at the next symbol */
+	bool is_label;    /* its size is only a bound: it ends at the next symbol */
+	bool is_obsolete; /* a version that only programs linked long ago bind to */
 	enum symbol_binding binding;
 	size_t order;
 };
 
 struct symbol_table {
+	bool names_as_perf; /* see object_set_name_as_perf() */
 	ARRAY(struct symbol_entry) entries;
 	ARRAY(void *) storage; /* what names point into, unless that is an ELF file */
 };

@@ -208,6 +208,27 @@ names_stubs_as_objdump() {
 	assert_contains "$("$TOOLS/resolve" <script)" "|pick@plt+0|"
 }
 
+@test "of aliases, a report takes the one that programs call, and script the one that perf takes" {
+	cc -shared -nostdlib -o lib.so -x assembler - \
+		-Wl,--version-script=<(echo 'V1 { global: *; }; V2 { global: release; } V1;') <<-'ASM'
+		.macro function name; .type \name, %function; .size \name, 16; \name:; .endm
+		.text
+		.globl old, release, __own_release, _IO_put; .weak put
+		function old; function release; function __own_release; .fill 16
+		.symver old, obsolete_release@V1, remove
+		function _IO_put; function put; function local_put; .fill 16
+	ASM
+	local at=$((0x10000000 + 0x$(objdump -h lib.so | awk '$2 == ".text" { print $6 }')))
+	printf 'arch %s\nmmap 1 0x10000000 0x100000 0 %s\nsample 1 %d/%d/CALL\n' "$(uname -m)" \
+		"$PWD/lib.so" $at $((at + 16)) | "$TOOLS/make_recording" brrec.data
+	for version in @V1 ""; do
+		brrec report --format json brrec.data >out.json
+		assert_json out.json '.edges[0] | [.from_symbol, .to_symbol] == ["release", "put"]'
+		assert_contains "$(brrec script -F brstacksym brrec.data)" "obsolete_release$version+0x0/_IO_put+0x0/"
+		objcopy --strip-all lib.so
+	done
+}
+
 @test "a big-endian file gives its build-id, and symbols through descriptors" {
 	need powerpc64le-linux-gnu-as powerpc64le-linux-gnu-ld
 	powerpc64le-linux-gnu-as -mbig -o big.o <<-'ASM'

@@ -149,6 +149,8 @@ static bool run(struct script *script, struct error *err)
 	struct recording_facts facts = {0};
 	struct error later;
 
+	if (objects)
+		object_set_name_as_perf(objects);
 	script->write_size = isatty(STDOUT_FILENO) ? 0 : WRITE_SIZE;
 	script->printer.fields = script_choice_fields(
 		&script->choice,
