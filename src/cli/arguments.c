@@ -34,7 +34,10 @@ static error_t parse_help(int key, char *arg, struct argp_state *state)
 	case KEY_USAGE:
 		argp_state_help(state, stdout,
 		                key == KEY_HELP ? ARGP_HELP_STD_HELP : ARGP_HELP_USAGE);
-		exit(fflush(stdout) == 0 ? STATUS_OK : STATUS_FAILED);
+		if (fflush(stdout) == 0 && !ferror(stdout))
+			exit(STATUS_OK);
+		cli_notice("cannot write standard output: %s", strerror(errno));
+		exit(STATUS_FAILED);
 	default:
 		return ARGP_ERR_UNKNOWN;
 	}

@@ -27,14 +27,15 @@ static mode_t mode_by_umask(void)
 	return 0666 & ~mask;
 }
 
-static bool open_temporary(struct output *output, bool exists)
+/* `earlier` is NULL if there is no such file yet. */
+static bool open_temporary(struct output *output, const struct stat *earlier)
 {
 	char *temporary;
 
 	/* Renaming over a file that may not be written would get round its permissions. */
-	if (exists && faccessat(AT_FDCWD, output->name, W_OK, AT_EACCESS) != 0)
+	if (earlier && faccessat(AT_FDCWD, output->name, W_OK, AT_EACCESS) != 0)
 		return false;
-	output->path = exists ? realpath(output->name, NULL) : strdup(output->name);
+	output->path = earlier ? realpath(output->name, NULL) : strdup(output->name);
 	if (!output->path || asprintf(&temporary, "%s.XXXXXX", output->path) < 0)
 		return false;
 	output->fd = mkostemp(temporary, O_CLOEXEC);
@@ -43,7 +44,8 @@ static bool open_temporary(struct output *output, bool exists)
 		return false;
 	}
 	output->temporary = temporary;
-	return output->kind == OUTPUT_RECORDING || fchmod(output->fd, mode_by_umask()) == 0;
+	return output->kind == OUTPUT_RECORDING ||
+	       fchmod(output->fd, earlier ? earlier->st_mode & 0666 : mode_by_umask()) == 0;
 }
 
 /* Such a path stands for an open descriptor, whose file must not be renamed from under it. */
@@ -61,7 +63,7 @@ static bool open_path(struct output *output)
 	if (output->name[0] == '\0')
 		return false;
 	if (!exists || (S_ISREG(status.st_mode) && !names_descriptor(output->name)))
-		return open_temporary(output, exists);
+		return open_temporary(output, exists ? &status : NULL);
 	output->is_stream = true;
 	output->fd = open(output->name, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
 	return output->fd >= 0;
@@ -121,6 +123,17 @@ bool output_check(const char *path, enum output_kind kind, struct error *err)
 	if (!output_open(&output, path, kind, err))
 		return false;
 	output_abandon(&output);
+	return true;
+}
+
+bool output_spare(const char *path, const char *input, struct error *err)
+{
+	struct stat written, read;
+
+	if (!output_is_stdout(path) && input && stat(path, &written) == 0 &&
+	    S_ISREG(written.st_mode) && stat(input, &read) == 0 && written.st_dev == read.st_dev &&
+	    written.st_ino == read.st_ino)
+		return error_set(err, "-o would overwrite %s, which is an input", input);
 	return true;
 }
 

@@ -11,7 +11,7 @@
 #include "base/error.h"
 
 enum output_kind {
-	OUTPUT_RESULT,    /* mode by umask; replaces an earlier file, unless that is a recording */
+	OUTPUT_RESULT, /* replaces an earlier file and keeps its mode, unless it is a recording */
 	OUTPUT_RECORDING, /* mode 0600, as it reveals addresses; an earlier file becomes NAME.old */
 };
 
@@ -36,6 +36,9 @@ bool output_open(struct output *output, const char *path, enum output_kind kind,
  * may interrupt. A FIFO is not tried, since its reader would take that for the end.
  */
 bool output_check(const char *path, enum output_kind kind, struct error *err);
+
+/* Fails if `path` is the file at `input`, under any name. Either may be NULL. */
+bool output_spare(const char *path, const char *input, struct error *err);
 
 /* Gives the file its name. Writing may go on. */
 bool output_keep(struct output *output, struct error *err);

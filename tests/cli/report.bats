@@ -313,6 +313,22 @@ is() {
 	grep -q CALL late.txt
 }
 
+@test "-o spares a packed input, and keeps the mode of the file that it replaces" {
+	need gzip
+	echo 'sample 1 0x10/0x20/CALL' | recording --pipe - | gzip >packed
+	for command in report 'diff packed' 'export --format folded'; do
+		# shellcheck disable=SC2086
+		run -1 brrec $command packed -o ./packed
+		assert_contains "$output" "would overwrite packed"
+	done
+	umask 022
+	brrec report packed -o new.txt
+	install -m 600 /dev/null private.txt
+	brrec report packed -o private.txt
+	cmp new.txt private.txt
+	assert_equal "$(stat -c %a new.txt private.txt | paste -sd' ')" "644 600"
+}
+
 @test "bad options are usage errors that name the choices" {
 	run -64 brrec report --by symbol
 	assert_contains "$output" "function"

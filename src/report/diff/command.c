@@ -183,8 +183,11 @@ static bool compare(const struct diff_side sides[2], const struct diff_options *
 
 static bool run(const struct diff_options *options, struct error *err)
 {
-	if (!output_check(options->output, OUTPUT_RESULT, err))
+	if (!input_options_check_output(&options->input, options->output, err))
 		return false;
+	array_for_each(path, &options->binaries)
+		if (!output_spare(options->output, *path, err))
+			return false;
 
 	struct object_set *objects = object_set_new(options->input.symfs, err);
 	struct diff_side sides[2] = {0};

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* brrec export. */
 #include <limits.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -70,7 +69,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		state->child_inputs[0] = &settings->input;
 		return 0;
 	case KEY_OUTPUT:
-		settings->output = strcmp(arg, "-") == 0 ? NULL : arg;
+		settings->output = output_is_stdout(arg) ? NULL : arg;
 		return 0;
 	case KEY_BINARY:
 		if (settings->binary) {
@@ -104,28 +103,6 @@ static const struct argp export_argp = {
 	       "  brrec export --format llvm --binary libapp.so -o libapp.raw host*.data\n"
 	       "  brrec export --format folded | flamegraph.pl >flame.svg",
 };
-
-/* Refuses an output that is the file at `path`, which may be NULL. */
-static bool spare(const struct settings *settings, const char *path, struct error *err)
-{
-	struct stat output;
-	struct stat input;
-
-	if (settings->output && path && stat(settings->output, &output) == 0 &&
-	    S_ISREG(output.st_mode) && stat(path, &input) == 0 && output.st_dev == input.st_dev &&
-	    output.st_ino == input.st_ino)
-		return error_set(err, "-o would overwrite %s, which is an input", path);
-	return true;
-}
-
-static bool spare_inputs(const struct settings *settings, struct error *err)
-{
-	array_for_each(path, &settings->input.paths)
-		if (!spare(settings, *path, err))
-			return false;
-	return (settings->input.paths.count > 0 || spare(settings, DEFAULT_RECORDING, err)) &&
-	       spare(settings, settings->binary, err);
-}
 
 /* Where the next command will find the profile. */
 static const char *profile_path(const struct settings *settings, char redirected[PATH_MAX])
@@ -187,7 +164,7 @@ static bool write_counts(const struct settings *settings, const struct subject *
 	const char *binary = object_path(subject->object);
 	struct output output;
 
-	if (!spare(settings, binary, err) ||
+	if (!output_spare(settings->output, binary, err) ||
 	    !output_open(&output, settings->output, OUTPUT_RESULT, err))
 		return false;
 	if (!counts_write(subject, format, output.stream, err)) {
@@ -239,7 +216,8 @@ static bool export_from(const struct settings *settings, struct object_set *obje
 
 static bool run(const struct settings *settings, struct error *err)
 {
-	if (!spare_inputs(settings, err) || !output_check(settings->output, OUTPUT_RESULT, err))
+	if (!input_options_check_output(&settings->input, settings->output, err) ||
+	    !output_spare(settings->output, settings->binary, err))
 		return false;
 
 	struct object_set *objects = object_set_new(settings->input.symfs, err);

@@ -6,6 +6,8 @@
 
 #include "branch/filter.h"
 #include "cli/arguments.h"
+#include "cli/cli.h"
+#include "cli/output.h"
 
 enum {
 	KEY_SYMFS = 0x1000, /* clear of the keys of the commands */
@@ -152,6 +154,17 @@ bool input_options_choose_samples(const struct input_options *options)
 {
 	return options->pids.count > 0 || options->tids.count > 0 || options->comms.count > 0 ||
 	       options->between;
+}
+
+bool input_options_check_output(const struct input_options *options, const char *output,
+                                struct error *err)
+{
+	if (!output_check(output, OUTPUT_RESULT, err))
+		return false;
+	array_for_each(path, &options->paths)
+		if (!output_spare(output, *path, err))
+			return false;
+	return options->paths.count > 0 || output_spare(output, DEFAULT_RECORDING, err);
 }
 
 void input_options_free(struct input_options *options)

@@ -179,7 +179,7 @@ static bool print(const struct settings *settings, const struct profile *profile
 
 static bool run(const struct settings *settings, struct error *err)
 {
-	if (!output_check(settings->output, OUTPUT_RESULT, err))
+	if (!input_options_check_output(&settings->input, settings->output, err))
 		return false;
 
 	struct profile profile = {0};
