@@ -206,9 +206,8 @@ says_ptrace_is_denied() {
 # A budget that no pause can meet at the usual rate, so the rate must fall; -F overrides it.
 keeps_to_budget() {
 	record -q --overhead 0.02 many_tasks busy 12
-	report_is '.samples > 0'
-	perf_script -F period | awk '$1 > 100000000 { slowed = 1 } END { exit !slowed }' ||
-		report_is '.samples <= 64 + 16'
+	report_is '.samples <= 64' # of 96; the timer may have interrupted each thread before it knows
+	[[ $WAY == timer ]] || report_is '.samples <= 24'
 	record -q --overhead 0.02 many_tasks spin 300
 	report_is '.samples < 12'
 	record -q --overhead 0.02 -F 1000 many_tasks spin 60

@@ -2,7 +2,6 @@
 #include "record/lookahead/placement.h"
 
 #include <stdint.h>
-#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -41,14 +40,16 @@ void placement_init(struct placement *placement)
 
 void placement_follow(struct placement *placement, int cpu)
 {
-	cpu_set_t one;
+	cpu_set_t wanted = placement->allowed;
 
-	if (!getenv("FOLLOW"))
+	if (cpu >= 0 && !CPU_ISSET((size_t)cpu, &placement->allowed))
+		cpu = -1;
+	if (cpu == placement->cpu)
 		return;
-	if (cpu == placement->cpu || cpu < 0 || !CPU_ISSET((size_t)cpu, &placement->allowed))
-		return;
-	CPU_ZERO(&one);
-	CPU_SET((size_t)cpu, &one);
-	if (sched_setaffinity(0, sizeof(one), &one) == 0)
+	if (cpu >= 0) {
+		CPU_ZERO(&wanted);
+		CPU_SET((size_t)cpu, &wanted);
+	}
+	if (sched_setaffinity(0, sizeof(wanted), &wanted) == 0)
 		placement->cpu = cpu;
 }

@@ -13,7 +13,7 @@ struct placement {
 /* Asks that the calling thread run as soon as it wakes, since a paused thread is waiting for it. */
 void placement_init(struct placement *placement);
 
-/* Binds the calling thread to the CPU that the next pause is likely to leave idle. */
+/* Binds the calling thread to the CPU that the next pause is likely to leave idle; -1 unbinds. */
 void placement_follow(struct placement *placement, int cpu);
 
 #endif

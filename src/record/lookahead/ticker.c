@@ -71,6 +71,27 @@ static bool aim_at(int fd, pid_t tid)
 	       fcntl(fd, F_SETFL, O_ASYNC) == 0 && ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) == 0;
 }
 
+/*
+ * NULL if locked memory is short. A mapping would keep its event alive past a dying tracer's
+ * lifelines, so the ring belongs to another one.
+ */
+static struct perf_event_mmap_page *map_ring(int fd, pid_t tid)
+{
+	const int owner = open_event(tid, PERF_COUNT_SW_DUMMY, 0);
+
+	if (owner < 0)
+		return NULL;
+
+	/* A ring without write permission is overwritten, and so never full. */
+	void *ring = mmap(NULL, RING_SIZE, PROT_READ, MAP_SHARED, owner, 0);
+	if (ring != MAP_FAILED && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, owner) != 0) {
+		(void)munmap(ring, RING_SIZE);
+		ring = MAP_FAILED;
+	}
+	(void)close(owner);
+	return ring == MAP_FAILED ? NULL : ring;
+}
+
 bool ticker_open(struct ticker *ticker, pid_t tid, uint64_t first_period_ns, int lowest_fd)
 {
 	const uint64_t period_ns = MAX(first_period_ns, SHORTEST_PERIOD_NS);
@@ -88,6 +109,7 @@ bool ticker_open(struct ticker *ticker, pid_t tid, uint64_t first_period_ns, int
 		return false;
 	}
 	*ticker = (struct ticker){.open = true, .fd = fd, .first_period_ns = period_ns};
+	ticker->ring = map_ring(fd, tid);
 	return true;
 }
 
@@ -115,40 +137,24 @@ static uint64_t read_cpu_time(const struct ticker *ticker)
 	return read(ticker->fd, &count, sizeof(count)) == sizeof(count) ? count : 0;
 }
 
+void ticker_set_period(struct ticker *ticker, uint64_t period_ns)
+{
+	period_ns = MAX(period_ns, SHORTEST_PERIOD_NS);
+	ticker->rearmed = true;
+	(void)ioctl(ticker->fd, PERF_EVENT_IOC_PERIOD, &period_ns); /* or the thread is gone */
+}
+
 bool ticker_rearm(struct ticker *ticker, uint64_t period_ns)
 {
-	const uint64_t overshoot = ticker->ticked
+	const uint64_t overshoot = ticker->rearmed
 	                                   ? 0
 	                                   : MAX(read_cpu_time(ticker), ticker->first_period_ns) -
 	                                             ticker->first_period_ns;
 	/* The short first period repeats, which would favour whatever follows a thread's start. */
 	const bool counts = overshoot < ticker->first_period_ns;
 
-	if (!counts)
-		period_ns = MAX(period_ns - overshoot % period_ns, SHORTEST_PERIOD_NS);
-	/* Should it fail, the thread is gone. */
-	(void)ioctl(ticker->fd, PERF_EVENT_IOC_PERIOD, &period_ns);
+	ticker_set_period(ticker, counts ? period_ns : period_ns - overshoot % period_ns);
 	return counts;
-}
-
-/* A mapping keeps its event alive past a dying tracer's lifelines, so the ring is another's. */
-void ticker_watch(struct ticker *ticker, pid_t tid)
-{
-	if (ticker->ticked)
-		return;
-	ticker->ticked = true;
-
-	const int owner = open_event(tid, PERF_COUNT_SW_DUMMY, 0);
-	if (owner < 0)
-		return;
-
-	/* A ring without write permission is overwritten, and so never full. */
-	void *ring = mmap(NULL, RING_SIZE, PROT_READ, MAP_SHARED, owner, 0);
-	if (ring != MAP_FAILED && ioctl(ticker->fd, PERF_EVENT_IOC_SET_OUTPUT, owner) == 0)
-		ticker->ring = ring;
-	else if (ring != MAP_FAILED)
-		(void)munmap(ring, RING_SIZE);
-	(void)close(owner);
 }
 
 uint64_t ticker_close(struct ticker *ticker)

@@ -15,7 +15,7 @@
 /* A zeroed ticker is closed. */
 struct ticker {
 	bool open;
-	bool ticked;
+	bool rearmed;
 	int fd;
 	uint64_t first_period_ns;
 	struct perf_event_mmap_page *ring; /* tells when and where each tick fell; may be NULL */
@@ -36,14 +36,14 @@ bool ticker_open(struct ticker *ticker, pid_t tid, uint64_t first_period_ns, int
 /* When and where the thread was last ticked, if that is known. */
 bool ticker_read_tick(struct ticker *ticker, struct tick *tick);
 
+/* Begins a new period now. */
+void ticker_set_period(struct ticker *ticker, uint64_t period_ns);
+
 /*
  * Sets the time to the next tick while the thread is paused at one, and tells whether that one
  * counts. The first does not if it only came because an earlier expiry fell in the kernel.
  */
 bool ticker_rearm(struct ticker *ticker, uint64_t period_ns);
-
-/* For after the pause: from now on ticker_read_tick can answer, if locked memory allows. */
-void ticker_watch(struct ticker *ticker, pid_t tid);
 
 /* No tick is sent once it returns. The result is the thread's CPU time since the opening. */
 uint64_t ticker_close(struct ticker *ticker);

@@ -173,6 +173,7 @@ struct tracer *tracer_open(const struct tracer_config *config, struct error *err
 		.threads = TABLE_OF(pid_t, struct traced_entry),
 		.processes = TABLE_OF(pid_t, struct traced_entry),
 		.cpu = -1,
+		.spread_period_ns = config->settings->period_ns,
 		.next_repair_deadline = TRACING_NEVER,
 	};
 	governor_init(&tracer->tracing.governor, config->settings->period_ns,

@@ -78,8 +78,11 @@ struct tracing {
 	struct buffer records;        /* on their way to the outbox */
 	struct governor governor;
 	struct engine_totals totals;
-	int cpu; /* on which the last sampled thread ran, or -1 */
+	pid_t last_sampled_tid;
+	unsigned samples_in_a_row; /* of that thread */
+	int cpu;                   /* on which the next pause is expected, or -1 */
 
+	uint64_t spread_period_ns; /* that every ticker was last given */
 	size_t poller_count;
 	uint64_t next_poll;
 	uint64_t next_repair_deadline; /* at the earliest */

@@ -127,10 +127,30 @@ static uint64_t end_overdue_waits(struct tracing *tracing, uint64_t now)
 	return next;
 }
 
+/* A thread gets the new period at its next tick. Among many, that is too late for a large change.
+ */
+static void spread_period(struct tracing *tracing)
+{
+	const uint64_t period_ns = tracing->governor.period_ns;
+
+	if (period_ns / 2 < tracing->spread_period_ns && tracing->spread_period_ns / 2 < period_ns)
+		return;
+	tracing->spread_period_ns = period_ns;
+	for (size_t i = 0; i < tracing->threads.count; i++) {
+		struct traced_thread *thread = tracing_thread_at(tracing, i);
+
+		if (!thread->ticker.open)
+			continue;
+		ticker_set_period(&thread->ticker, governor_first_interval(&tracing->governor));
+		thread->period_ns = period_ns;
+	}
+}
+
 uint64_t triggers_run(struct tracing *tracing)
 {
 	const uint64_t now = clock_now_ns();
 
+	spread_period(tracing);
 	if (now >= tracing->next_repair_deadline)
 		tracing->next_repair_deadline = end_overdue_waits(tracing, now);
 	if (tracing->poller_count == 0)
