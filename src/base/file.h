@@ -32,4 +32,7 @@ bool file_load(const char *path, size_t limit, struct buffer *contents);
 /* Reads the first line of a small file, without its newline, cut to fit `line`. */
 bool file_read_line(const char *path, char *line, size_t capacity);
 
+/* Raises this process's limit on descriptors as far as it may. False if that gained nothing. */
+bool file_raise_descriptor_limit(void);
+
 #endif

@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "record/events/tasks.h"
+#include "record/procfs.h"
 
 static bool is_named(const struct record_target *target, pid_t pid)
 {
@@ -13,19 +13,19 @@ static bool is_named(const struct record_target *target, pid_t pid)
 	return false;
 }
 
-static bool is_left_out(const struct record_target *target, pid_t pid, struct task_status *status)
+static bool is_left_out(const struct record_target *target, pid_t pid, struct procfs_status *status)
 {
-	return pid != getpid() && !is_named(target, pid) && tasks_read_status(NULL, pid, status) &&
+	return pid != getpid() && !is_named(target, pid) && procfs_read_status(pid, status) &&
 	       is_named(target, status->parent_pid);
 }
 
 void left_out_tell(const struct record_target *target, notice_fn *notice)
 {
-	struct task_ids all = {0};
-	struct task_status status;
+	task_ids all = {0};
+	struct procfs_status status;
 
-	if (target->pids.count > 0 && tasks_list_processes(NULL, &all)) {
-		array_for_each(pid, &all.ids) {
+	if (target->pids.count > 0 && procfs_list_processes(NULL, &all)) {
+		array_for_each(pid, &all) {
 			if (!is_left_out(target, *pid, &status))
 				continue;
 			notice("the children that %d already has are not recorded; to add them: "
@@ -34,5 +34,5 @@ void left_out_tell(const struct record_target *target, notice_fn *notice)
 			break;
 		}
 	}
-	array_free(&all.ids);
+	array_free(&all);
 }

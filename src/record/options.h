@@ -8,6 +8,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "record/procfs.h"
 
 enum engine_choice {
 	ENGINE_AUTO,
@@ -18,8 +19,6 @@ enum engine_choice {
 enum {
 	RECORD_MAX_DEPTH = 2700, /* a sample must fit in a 64 KiB record */
 };
-
-typedef ARRAY(pid_t) task_ids;
 
 /* What to record. With none of these, the command; with any, the command only sets the time. */
 struct record_target {

@@ -175,7 +175,7 @@ warns_of_leak_sanitizer() {
 @test "without perf_event_open it says that it uses the fallback trigger" {
 	choose_way timer
 	run -0 "${AS[@]}" deny perf_event_open brrec record many_tasks spin 100
-	assert_contains "$output" "using the fallback trigger, a timer: perf_event_open is denied by a seccomp filter"
+	assert_contains "$output" "using the fallback trigger, a timer: a seccomp filter forbids perf_event_open"
 	worked_in work
 	assert_contains "$(perf report --force --header-only -i brrec.data)" brrec_trigger=timer
 	assert_contains "$(perf_script -F ip,sym)" work

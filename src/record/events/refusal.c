@@ -9,7 +9,7 @@
 #include "base/file.h"
 #include "branch/filter.h"
 #include "record/events/handle.h"
-#include "record/events/tasks.h"
+#include "record/procfs.h"
 
 static const struct perf_event_attr harmless = {
 	.type = PERF_TYPE_SOFTWARE,
@@ -21,15 +21,14 @@ static const struct perf_event_attr harmless = {
 struct access_rules access_rules_read(void)
 {
 	struct access_rules rules = {.paranoid = PARANOID_UNKNOWN};
-	struct task_status self;
+	struct procfs_status self;
 	char line[32];
 
 	if (file_read_line("/proc/sys/kernel/perf_event_paranoid", line, sizeof(line)))
 		rules.paranoid = (int32_t)strtol(line, NULL, 10);
 	if (file_read_line("/proc/sys/kernel/perf_event_max_sample_rate", line, sizeof(line)))
 		rules.max_sample_rate = strtoull(line, NULL, 10);
-	rules.has_seccomp_filter =
-		tasks_read_status(NULL, getpid(), &self) && self.has_seccomp_filter;
+	rules.has_seccomp_filter = procfs_read_status(getpid(), &self) && self.filtered;
 	return rules;
 }
 
@@ -137,13 +136,13 @@ bool refusal_report(int code, const char *event, const struct perf_event_attr *a
 {
 	const struct access_rules rules = access_rules_read();
 	struct refusal refusal = {.code = code, .event = event, .attr = attr, .tid = tid};
-	struct task_status status;
+	struct procfs_status status;
 
 	if (refusal_is_denial(code)) {
 		refusal.refuses_all = event_handle_try(&harmless, 0, -1) != 0;
 		refusal.is_foreign = tid > 0 && geteuid() != 0 &&
-		                     tasks_read_status(NULL, tid, &status) &&
-		                     status.uid != getuid();
+		                     procfs_read_status(tid, &status) &&
+		                     status.real_uid != getuid();
 	}
 	return refusal_explain(&refusal, &rules, err);
 }

@@ -2,7 +2,7 @@
 #include "record/events/scope.h"
 
 #include "base/macros.h"
-#include "record/events/tasks.h"
+#include "record/procfs.h"
 
 static bool resolve_cpus(struct scope *scope, const char *list, struct error *err)
 {
@@ -27,23 +27,23 @@ static bool add_thread(struct scope *scope, pid_t pid, pid_t tid, bool inherit, 
 
 static bool add_process(struct scope *scope, pid_t pid, struct error *err)
 {
-	struct task_ids threads = {0};
-	struct task_status status;
-	bool added = (tasks_read_status(NULL, pid, &status) &&
-	              tasks_list_threads(NULL, status.pid, &threads)) ||
+	task_ids threads = {0};
+	struct procfs_status status;
+	bool added = (procfs_read_status(pid, &status) &&
+	              procfs_list_threads(NULL, status.pid, &threads)) ||
 	             error_errno(err, "cannot record process %d", pid);
 
-	for (size_t i = 0; added && i < threads.ids.count; i++)
-		added = add_thread(scope, status.pid, threads.ids.items[i], true, err);
-	array_free(&threads.ids);
+	for (size_t i = 0; added && i < threads.count; i++)
+		added = add_thread(scope, status.pid, threads.items[i], true, err);
+	array_free(&threads);
 	return added;
 }
 
 static bool add_lone_thread(struct scope *scope, pid_t tid, struct error *err)
 {
-	struct task_status status;
+	struct procfs_status status;
 
-	if (!tasks_read_status(NULL, tid, &status))
+	if (!procfs_read_status(tid, &status))
 		return error_errno(err, "cannot record thread %d", tid);
 	return add_thread(scope, status.pid, tid, false, err);
 }
@@ -99,14 +99,14 @@ static bool was_denied(void)
 
 static size_t synthesise_machine(const struct synthesis *synthesis)
 {
-	struct task_ids processes = {0};
+	task_ids processes = {0};
 	size_t hidden = 0;
 
-	if (!tasks_list_processes(synthesis->root, &processes))
+	if (!procfs_list_processes(synthesis->root, &processes))
 		synthesis->out->failed |= errno == ENOMEM;
-	array_for_each(pid, &processes.ids)
+	array_for_each(pid, &processes)
 		hidden += !synthesis_add_process(synthesis, *pid) && was_denied();
-	array_free(&processes.ids);
+	array_free(&processes);
 	return hidden;
 }
 

@@ -4,10 +4,10 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/macros.h"
 #include "base/number.h"
 #include "branch/filter.h"
@@ -82,17 +82,6 @@ static bool prepare_events(struct event_set *set, const struct event_list *given
 	return true;
 }
 
-/* The workload was forked earlier, so it keeps its own limit. */
-static bool raise_descriptor_limit(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur == limit.rlim_max)
-		return false;
-	limit.rlim_cur = limit.rlim_max;
-	return setrlimit(RLIMIT_NOFILE, &limit) == 0;
-}
-
 static bool narrow_to_user(struct event_spec *spec)
 {
 	const size_t length = strlen(spec->name);
@@ -111,8 +100,8 @@ static bool concede(struct event_set *set, size_t event, int code)
 {
 	const size_t count = set->opened.count;
 
-	if (code == EMFILE)
-		return raise_descriptor_limit();
+	if (code == EMFILE) /* the workload was forked earlier, so it keeps its own limit */
+		return file_raise_descriptor_limit();
 	if (code == EINVAL && set->counts_losses && count == 0) {
 		set->counts_losses = false;
 		return true;

@@ -10,7 +10,7 @@
 #include "base/file.h"
 #include "base/macros.h"
 #include "perfdata/encode.h"
-#include "record/events/tasks.h"
+#include "record/procfs.h"
 
 static bool load_task_file(const struct synthesis *synthesis, pid_t pid, pid_t tid,
                            const char *name, struct buffer *text)
@@ -56,10 +56,10 @@ static void add_fork(const struct synthesis *synthesis, const struct perfdata_or
 bool synthesis_add_thread(const struct synthesis *synthesis, pid_t pid, pid_t tid)
 {
 	const struct perfdata_origin origin = origin_of(synthesis, pid, tid);
-	struct task_status status = {.parent_pid = pid};
+	struct procfs_status status = {.parent_pid = pid};
 	struct buffer name = {0};
 
-	if ((tid == pid && !tasks_read_status(synthesis->root, pid, &status)) ||
+	if ((tid == pid && !procfs_read_status_under(synthesis->root, pid, &status)) ||
 	    !load_task_file(synthesis, pid, tid, "comm", &name))
 		return false;
 	/* Kernel threads have longer names in /proc than any record does. */
@@ -143,27 +143,27 @@ static bool add_mappings_seen_by(const struct synthesis *synthesis, pid_t pid, p
 
 bool synthesis_add_mappings(const struct synthesis *synthesis, pid_t pid)
 {
-	struct task_ids threads = {0};
+	task_ids threads = {0};
 	bool found = false;
 
 	if (!add_mappings_seen_by(synthesis, pid, pid, &found))
 		return false;
-	if (!found && tasks_list_threads(synthesis->root, pid, &threads))
-		for (size_t i = 0; !found && i < threads.ids.count; i++)
-			(void)add_mappings_seen_by(synthesis, pid, threads.ids.items[i], &found);
-	array_free(&threads.ids);
+	if (!found && procfs_list_threads(synthesis->root, pid, &threads))
+		for (size_t i = 0; !found && i < threads.count; i++)
+			(void)add_mappings_seen_by(synthesis, pid, threads.items[i], &found);
+	array_free(&threads);
 	return true;
 }
 
 bool synthesis_add_process(const struct synthesis *synthesis, pid_t pid)
 {
-	struct task_ids threads = {0};
+	task_ids threads = {0};
 	const bool listed = synthesis_add_thread(synthesis, pid, pid) &&
-	                    tasks_list_threads(synthesis->root, pid, &threads);
+	                    procfs_list_threads(synthesis->root, pid, &threads);
 
-	array_for_each(tid, &threads.ids)
+	array_for_each(tid, &threads)
 		if (*tid != pid)
 			(void)synthesis_add_thread(synthesis, pid, *tid); /* it may have ended */
-	array_free(&threads.ids);
+	array_free(&threads);
 	return listed && synthesis_add_mappings(synthesis, pid);
 }

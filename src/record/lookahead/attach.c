@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "record/events/tasks.h"
 #include "record/lookahead/refusal.h"
+#include "record/procfs.h"
 
 /* How long a release waits for a transfer to finish by itself, and for ticks and stops. */
 #define TRANSFER_PATIENCE_NS (500 * NS_PER_MS)
@@ -55,11 +55,11 @@ static bool needs_no_seizing(pid_t tid)
 	       has_ended(tid);
 }
 
-static bool seize_new_threads(struct tracing *tracing, const struct task_ids *threads, bool *found,
+static bool seize_new_threads(struct tracing *tracing, const task_ids *threads, bool *found,
                               struct error *err)
 {
 	*found = false;
-	array_for_each(tid, &threads->ids) {
+	array_for_each(tid, threads) {
 		if (tasks_find_thread(tracing, *tid))
 			continue;
 		if (seize(tracing, *tid, true)) {
@@ -77,17 +77,17 @@ static bool seize_new_threads(struct tracing *tracing, const struct task_ids *th
 /* Threads that are not yet seized can start more, so it goes round until none is new. */
 static bool attach_process(struct tracing *tracing, pid_t pid, struct error *err)
 {
-	struct task_ids threads = {0};
+	task_ids threads = {0};
 	struct procfs_status status;
 	bool sound = true;
 
 	if (!procfs_read_status(pid, &status))
 		return refusal_explain_ptrace(pid, false, ESRCH, err);
-	for (bool found = true; sound && found && !tracing->failed; threads.ids.count = 0)
-		sound = (tasks_list_threads(NULL, status.pid, &threads) ||
+	for (bool found = true; sound && found && !tracing->failed; threads.count = 0)
+		sound = (procfs_list_threads(NULL, status.pid, &threads) ||
 		         error_errno(err, "cannot list the threads of %d", pid)) &&
 		        seize_new_threads(tracing, &threads, &found, err);
-	array_free(&threads.ids);
+	array_free(&threads);
 	return sound && (tracing->failed || tasks_find_process(tracing, status.pid) ||
 	                 refusal_explain_ptrace(pid, false, ESRCH, err));
 }

@@ -10,8 +10,7 @@
 #include "record/lookahead/suspension.h"
 #include "record/lookahead/tracer.h"
 
-/* Without tracepoints the rings carry only tasks and mappings, and tickers need locked memory too.
- */
+/* Without tracepoints the rings carry only tasks and mappings. Tickers need locked memory too. */
 #define SIDEBAND_RING_PAGES 64
 
 struct lookahead_engine {

@@ -6,9 +6,9 @@
 #include <sched.h>
 #include <signal.h>
 #include <sys/eventfd.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/macros.h"
 
 enum {
@@ -51,16 +51,6 @@ bool lifeline_tie(struct lifeline *lifeline, pid_t pid, int dividing_fd)
 	return lifeline->tied;
 }
 
-static rlim_t raise_fd_limit(void)
-{
-	struct rlimit limit = {0};
-
-	(void)getrlimit(RLIMIT_NOFILE, &limit);
-
-	const struct rlimit raised = {limit.rlim_max, limit.rlim_max};
-	return setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur;
-}
-
 /* Containers often refuse the first way. Without either, a killed brrec can cause a brief stop. */
 static void unshare_fds(void)
 {
@@ -70,13 +60,12 @@ static void unshare_fds(void)
 
 int lifeline_reserve_fds(void)
 {
-	const rlim_t limit = raise_fd_limit();
-
+	(void)file_raise_descriptor_limit();
 	unshare_fds();
 
 	const int first_free = eventfd(0, EFD_CLOEXEC);
 	if (first_free < 0)
 		return 0;
 	(void)close(first_free);
-	return first_free + (int)MIN((limit - (rlim_t)first_free) / 2, FDS_FOR_PROCESSES);
+	return first_free + MIN((getdtablesize() - first_free) / 2, FDS_FOR_PROCESSES);
 }

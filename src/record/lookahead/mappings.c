@@ -11,7 +11,7 @@
 #include "base/macros.h"
 #include "base/table.h"
 #include "record/events/synthesis.h"
-#include "record/lookahead/procfs.h"
+#include "record/procfs.h"
 
 enum {
 	REMEMBERED_CHECKS = 16,

@@ -8,7 +8,7 @@
 
 #include "base/clock.h"
 #include "base/macros.h"
-#include "record/lookahead/procfs.h"
+#include "record/procfs.h"
 
 /* A running thread's CPU time is only brought up to date at the scheduler's tick. */
 #define CPU_TIME_STEP_NS (10 * NS_PER_MS)

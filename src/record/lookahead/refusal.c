@@ -8,21 +8,17 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "record/lookahead/procfs.h"
+#include "record/events/refusal.h"
+#include "record/procfs.h"
 
-/* 0 where the setting does not exist. */
-static long read_setting(const char *path)
+/* 0 without Yama. */
+static long yama_scope(void)
 {
 	char line[32];
 
-	return file_read_line(path, line, sizeof(line)) ? strtol(line, NULL, 10) : 0;
-}
-
-static bool is_filtered(void)
-{
-	struct procfs_status self;
-
-	return procfs_read_status(gettid(), &self) && self.filtered;
+	return file_read_line("/proc/sys/kernel/yama/ptrace_scope", line, sizeof(line))
+	               ? strtol(line, NULL, 10)
+	               : 0;
 }
 
 /* The kernel looks for the task first, so only a filter or a missing call says anything else. */
@@ -34,7 +30,8 @@ static bool ptrace_is_blocked(void)
 static bool explain_blocked(struct error *err)
 {
 	error_set(err, "look-ahead needs ptrace, which %s",
-	          is_filtered() ? "a seccomp filter denies here" : "this kernel lacks");
+	          access_rules_read().has_seccomp_filter ? "a seccomp filter denies here"
+	                                                 : "this kernel lacks");
 	err->code = ENOTSUP;
 	return error_fix(err, "Allow the ptrace system call. Docker: --cap-add SYS_PTRACE. "
 	                      "systemd: SystemCallFilter=@debug.");
@@ -83,7 +80,7 @@ static bool is_protected(pid_t tid)
 
 bool refusal_explain_ptrace(pid_t tid, bool is_child, int code, struct error *err)
 {
-	const long scope = read_setting("/proc/sys/kernel/yama/ptrace_scope");
+	const long scope = yama_scope();
 	struct procfs_status status;
 
 	if (ptrace_is_blocked())
@@ -110,20 +107,4 @@ bool refusal_explain_ptrace(pid_t tid, bool is_child, int code, struct error *er
 	error_code(err, code, "cannot trace %d", tid);
 	return error_fix(err, "Kernel threads cannot be traced, and a security module (AppArmor, "
 	                      "SELinux) can forbid it.");
-}
-
-bool refusal_explain_task_clock(int code, struct error *err)
-{
-	const long paranoid = read_setting("/proc/sys/kernel/perf_event_paranoid");
-
-	if (code == EACCES && paranoid > 2) {
-		error_set(err, "perf_event_open is denied (kernel.perf_event_paranoid is %ld)",
-		          paranoid);
-		return error_fix(err, "sudo sysctl kernel.perf_event_paranoid=2");
-	}
-	if ((code == EPERM || code == EACCES || code == ENOSYS) && is_filtered()) {
-		error_set(err, "perf_event_open is denied by a seccomp filter");
-		return error_fix(err, "Allow that system call. Docker: --cap-add PERFMON.");
-	}
-	return error_code(err, code, "perf_event_open refuses the task clock");
 }

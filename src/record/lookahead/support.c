@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "record/events/refusal.h"
 #include "record/lookahead/refusal.h"
 #include "record/lookahead/ticker.h"
 
@@ -38,8 +39,8 @@ void lookahead_choose_trigger(struct lookahead_support *support)
 
 	*support = (struct lookahead_support){.trigger = code == 0 ? LOOKAHEAD_TASK_CLOCK
 	                                                           : LOOKAHEAD_TIMER};
-	if (code != 0)
-		refusal_explain_task_clock(code, &support->why_timer);
+	if (code != 0 && refusal_check_access(&support->why_timer))
+		error_code(&support->why_timer, code, "perf_event_open refuses the task clock");
 }
 
 bool lookahead_check_support(struct lookahead_support *support, struct error *err)

@@ -13,8 +13,7 @@ enum lookahead_trigger {
 
 struct lookahead_support {
 	enum lookahead_trigger trigger;
-	struct error
-		why_timer; /* under LOOKAHEAD_TIMER: why the task clock was refused, and the fix */
+	struct error why_timer; /* under the fallback: why the task clock was refused */
 };
 
 /* Finds out by tracing a child of its own for a moment. The error says why not, and the fix. */

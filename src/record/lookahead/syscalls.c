@@ -15,7 +15,7 @@
 
 #include "base/clock.h"
 #include "base/macros.h"
-#include "record/lookahead/procfs.h"
+#include "record/procfs.h"
 
 enum {
 	LONGEST_TRANSFER = 0x7ffff000, /* the kernel's limit on one call */

@@ -90,7 +90,7 @@ struct traced_thread *tasks_add(struct tracing *tracing, pid_t tid, bool is_newb
 	struct procfs_status status;
 
 	if (!procfs_read_status(tid, &status)) {
-		if (errno != ENOENT && errno != ESRCH)
+		if (errno != ESRCH)
 			tracing->failed =
 				!error_errno(&tracing->failure, "cannot follow thread %d", tid);
 		return NULL;

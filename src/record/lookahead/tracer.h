@@ -47,8 +47,7 @@ void tracer_enable(struct tracer *tracer);
 int tracer_end_fd(const struct tracer *tracer);
 struct tracer_status tracer_status(const struct tracer *tracer);
 
-/* Lets every thread go, and tells of any failure so far. Only the status may be asked afterwards.
- */
+/* Lets every thread go, and tells of any failure so far. Only the status may be asked later. */
 bool tracer_release(struct tracer *tracer, struct engine_totals *totals, struct error *err);
 
 /* After tracer_release. Takes NULL. */

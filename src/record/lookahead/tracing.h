@@ -10,10 +10,10 @@
 #include "record/lookahead/lifeline.h"
 #include "record/lookahead/mappings.h"
 #include "record/lookahead/poller.h"
-#include "record/lookahead/procfs.h"
 #include "record/lookahead/repair.h"
 #include "record/lookahead/ticker.h"
 #include "record/lookahead/tracer.h"
+#include "record/procfs.h"
 
 #define TRACING_NEVER UINT64_MAX
 

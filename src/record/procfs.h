@@ -1,11 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What /proc tells about a task. Failures set errno. */
-#ifndef BRREC_RECORD_LOOKAHEAD_PROCFS_H
-#define BRREC_RECORD_LOOKAHEAD_PROCFS_H
+/*
+ * What /proc tells about processes and threads. Failures set errno. A `root` stands before /proc,
+ * and is NULL but in tests.
+ */
+#ifndef BRREC_RECORD_PROCFS_H
+#define BRREC_RECORD_PROCFS_H
 
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
+
+#include "base/array.h"
+
+typedef ARRAY(pid_t) task_ids;
+
+/* Both append to the list. ESRCH for a process that is gone. */
+bool procfs_list_processes(const char *root, task_ids *pids);
+bool procfs_list_threads(const char *root, pid_t pid, task_ids *tids);
 
 struct procfs_path {
 	char text[80];
@@ -35,7 +46,9 @@ struct procfs_status {
 	uint64_t caught;
 };
 
+/* ESRCH for a thread that is gone. */
 bool procfs_read_status(pid_t tid, struct procfs_status *status);
+bool procfs_read_status_under(const char *root, pid_t tid, struct procfs_status *status);
 
 static inline bool procfs_has_signal(uint64_t set, int number)
 {

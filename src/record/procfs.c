@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "record/lookahead/procfs.h"
+#include "record/procfs.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +13,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/macros.h"
+#include "base/number.h"
 
 enum {
 	STAT_STATE = 3, /* fields of stat, numbered as in proc(5) */
@@ -18,6 +21,46 @@ enum {
 	STAT_SYSTEM_TIME = 15,
 	STAT_CPU = 39,
 };
+
+static bool fail_as_task(void)
+{
+	if (errno == ENOENT)
+		errno = ESRCH;
+	return false;
+}
+
+static bool list_numbers(const char *path, task_ids *ids)
+{
+	DIR *folder = opendir(path);
+	bool listed = true;
+	uint64_t id;
+
+	if (!folder)
+		return fail_as_task();
+	for (const struct dirent *entry; listed && (entry = readdir(folder));)
+		if (number_parse(entry->d_name, &id) && id <= INT_MAX)
+			listed = array_push(ids, (pid_t)id);
+	closedir(folder);
+	if (!listed)
+		errno = ENOMEM;
+	return listed;
+}
+
+bool procfs_list_processes(const char *root, task_ids *pids)
+{
+	char path[PATH_MAX];
+
+	(void)snprintf(path, sizeof(path), "%s/proc", root ? root : "");
+	return list_numbers(path, pids);
+}
+
+bool procfs_list_threads(const char *root, pid_t pid, task_ids *tids)
+{
+	char path[PATH_MAX];
+
+	(void)snprintf(path, sizeof(path), "%s/proc/%d/task", root ? root : "", pid);
+	return list_numbers(path, tids);
+}
 
 struct procfs_path procfs_path(pid_t tid, const char *name)
 {
@@ -82,17 +125,25 @@ static struct procfs_status parse_status(const char *text)
 	};
 }
 
-bool procfs_read_status(pid_t tid, struct procfs_status *status)
+bool procfs_read_status_under(const char *root, pid_t tid, struct procfs_status *status)
 {
 	struct buffer text = {0}; /* the list of groups can be long */
-	const bool loaded = file_load(procfs_path(tid, "status").text, MIB, &text);
-	const int code = errno;
+	char path[PATH_MAX];
 
+	(void)snprintf(path, sizeof(path), "%s/proc/%d/status", root ? root : "", tid);
+
+	const bool loaded = file_load(path, MIB, &text);
+	const int code = errno;
 	if (loaded)
 		*status = parse_status((const char *)text.bytes);
 	buffer_free(&text);
 	errno = code;
-	return loaded;
+	return loaded || fail_as_task();
+}
+
+bool procfs_read_status(pid_t tid, struct procfs_status *status)
+{
+	return procfs_read_status_under(NULL, tid, status);
 }
 
 bool procfs_read_stat(pid_t tid, struct procfs_stat *stat)
