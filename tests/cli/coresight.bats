@@ -160,7 +160,7 @@ assert_decodes_exactly() {
 	for seed in {1..10}; do
 		for options in "" "--ete --unformatted"; do
 			# shellcheck disable=SC2086
-			encode --retstack --sync_every=50 --runs=10 --damage="$seed" $options
+			encode --retstack --sync_every=11 --interrupt_every=9 --runs=30 --damage="$seed" $options
 			edges_of trace.data >/dev/null
 			assert_json report.json '.branches > 0 and .trace.errors > 0'
 		done

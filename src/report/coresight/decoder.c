@@ -15,6 +15,7 @@ enum {
 struct trace_decoder {
 	dcd_tree_handle_t tree;
 	ocsd_trc_index_t position;
+	bool after_exception; /* its address is the next packet */
 	struct flow flow;
 };
 
@@ -56,32 +57,58 @@ static bool etm4_has_address(const ocsd_etmv4_i_pkt *packet)
 	       (packet->type >= ETM4_PKT_I_ADDR_MATCH && packet->type <= ETM4_PKT_I_ADDR_L_64IS1);
 }
 
-/* The elements do not say which addresses came from the return stack, but the packets do. */
+/* Linux never asks for Q packets, and a unit that does not speculate has nothing to resolve. */
+static bool is_possible(const struct trace_decoder *decoder, const ocsd_etmv4_i_pkt *packet)
+{
+	const bool resolves =
+		packet->type >= ETM4_PKT_I_COMMIT && packet->type <= ETM4_PKT_I_CANCEL_F3;
+
+	if (decoder->after_exception)
+		return etm4_has_address(packet) || packet->type == ETM4_PKT_I_CTXT ||
+		       packet->type == ETM4_PKT_I_OVERFLOW ||
+		       packet->type == ETM4_PKT_I_INCOMPLETE_EOT;
+	return packet->type != ETM4_PKT_I_Q &&
+	       (!resolves || decoder->flow.unit->registers[CORESIGHT_IDR8] > 0);
+}
+
+/* OpenCSD crashes on some impossible sequences. It resynchronises at a packet that is marked bad.
+ */
+static void screen_etm4_packet(struct trace_decoder *decoder, ocsd_etmv4_i_pkt *packet)
+{
+	if (!is_possible(decoder, packet))
+		packet->type = ETM4_PKT_I_BAD_SEQUENCE;
+	decoder->after_exception = packet->type == ETM4_PKT_I_EXCEPT ||
+	                           (decoder->after_exception && packet->type == ETM4_PKT_I_CTXT);
+	if (etm4_has_address(packet))
+		return_guard_tell(&decoder->flow.returns, packet->v_addr.val);
+}
+
+/* Sees each packet before it is decoded. Only packets tell which addresses the trace spelled out.
+ */
 static void watch_packet(const void *context, const ocsd_datapath_op_t op,
                          const ocsd_trc_index_t index, const void *packet, const uint32_t size,
                          const uint8_t *bytes)
 {
-	struct flow *flow = (struct flow *)context;
-	const ocsd_etmv4_i_pkt *etm4 = packet;
+	struct trace_decoder *decoder = (struct trace_decoder *)context;
 	const ocsd_ptm_pkt *ptm = packet;
 
 	(void)index, (void)size, (void)bytes;
 	if (op != OCSD_OP_DATA || !packet)
 		return;
-	if (flow->unit->kind != CORESIGHT_ETM3) {
-		if (etm4_has_address(etm4))
-			return_guard_tell(&flow->returns, etm4->v_addr.val);
-	} else if (ptm->type == PTM_PKT_BRANCH_ADDRESS || ptm->type == PTM_PKT_I_SYNC) {
-		return_guard_tell(&flow->returns, ptm->addr.val);
-	}
+	if (decoder->flow.unit->kind != CORESIGHT_ETM3)
+		screen_etm4_packet(decoder, (ocsd_etmv4_i_pkt *)packet);
+	else if (ptm->type == PTM_PKT_BRANCH_ADDRESS || ptm->type == PTM_PKT_I_SYNC)
+		return_guard_tell(&decoder->flow.returns, ptm->addr.val);
 }
 
+/* Unless it halts at an error, OpenCSD goes on to use what it has just freed. */
 static ocsd_err_t create(dcd_tree_handle_t tree, const char *protocol, const void *config)
 {
+	const int flags = OCSD_CREATE_FLG_FULL_DECODER | OCSD_OPFLG_PKTDEC_ERROR_BAD_PKTS |
+	                  OCSD_OPFLG_PKTDEC_HALT_BAD_PKTS;
 	unsigned char trace_id;
 
-	return ocsd_dt_create_decoder(tree, protocol, OCSD_CREATE_FLG_FULL_DECODER, config,
-	                              &trace_id);
+	return ocsd_dt_create_decoder(tree, protocol, flags, config, &trace_id);
 }
 
 static ocsd_err_t create_etm3(dcd_tree_handle_t tree, const struct coresight_unit *unit)
@@ -173,10 +200,10 @@ static bool set_up(struct trace_decoder *decoder, struct error *err)
 	                                        flow),
 	           err))
 		return false;
-	if (!flow_has_return_stack(flow) || (etm3 && !is_ptm(unit)))
+	if (etm3 && !is_ptm(unit))
 		return true;
 	return check(ocsd_dt_attach_packet_callback(tree, 0, OCSD_C_API_CB_PKT_MON,
-	                                            (void *)watch_packet, flow),
+	                                            (void *)watch_packet, decoder),
 	             err);
 }
 
@@ -208,6 +235,7 @@ void trace_decoder_begin(struct trace_decoder *decoder, const struct perfdata_or
 static void reset(struct trace_decoder *decoder)
 {
 	ocsd_dt_process_data(decoder->tree, OCSD_OP_RESET, 0, 0, NULL, NULL);
+	decoder->after_exception = false;
 	flow_break(&decoder->flow);
 }
 
