@@ -219,6 +219,12 @@ whole_script() { # [INPUT]...
 	assert_contains "$stderr" "too far out of time order"
 }
 
+@test "--comm takes the whole of a name that the kernel cut short" {
+	printf '%s\n' "comm 1 systemd-journal" "comm 2 systemd" "sample "{1,2}" 1/2" | "$TOOLS/make_recording" a.data
+	assert_equal "$(brrec script a.data -F tid --comm systemd-journald | xargs)" 1
+	assert_equal "$(brrec script a.data -F tid --comm systemd | xargs)" 2
+}
+
 @test "--pid, --tid and --comm choose samples" {
 	printf '%s\n' "comm 1 a" "comm 1/2 b" "comm 3 c" "sample "{1,1/2,3,4}" 1/2" | "$TOOLS/make_recording" a.data
 	assert_equal "$(brrec script a.data -F tid --pid 1 | xargs)" "1 2"

@@ -85,13 +85,23 @@ static bool is_listed(const uint32_t *ids, size_t count, uint32_t id)
 	return count == 0;
 }
 
+/* The kernel keeps only the start of a long name. */
+static bool is_named(const char *comm, const char *name)
+{
+	enum {
+		KEPT = 15
+	};
+
+	return (strlen(comm) == KEPT ? strncmp(comm, name, KEPT) : strcmp(comm, name)) == 0;
+}
+
 static bool is_chosen(const struct input_options *options, const struct stream_sample *sample)
 {
 	if (!is_listed(options->pids.items, options->pids.count, sample->data.origin.pid) ||
 	    !is_listed(options->tids.items, options->tids.count, sample->data.origin.tid))
 		return false;
 	array_for_each(name, &options->comms)
-		if (strcmp(*name, sample->comm) == 0)
+		if (is_named(sample->comm, *name))
 			return true;
 	return options->comms.count == 0;
 }
