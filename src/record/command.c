@@ -14,6 +14,21 @@
 #include "record/signals.h"
 #include "record/summary.h"
 
+static void announce(const struct record_options *options, const struct engine *engine,
+                     const struct error *why_not_hardware)
+{
+	if (why_not_hardware->cause[0] != '\0')
+		cli_notice("using the look-ahead engine: %s", why_not_hardware->cause);
+	else if (options->engine == ENGINE_AUTO)
+		cli_notice("using the %s engine: this machine has branch hardware",
+		           engine->ops->name);
+	if (options->overhead_percent > 0 && (options->frequency > 0 || options->period > 0))
+		cli_notice("--overhead does not apply, since -F or -c fixes the rate");
+	left_out_tell(&options->target, cli_notice);
+	if (!options->command && options->duration_ns == 0 && isatty(STDERR_FILENO))
+		cli_notice("Ctrl-C ends the recording, and leaves what it records running");
+}
+
 static bool record_to(struct output *output, const struct engine_context *context, char **argv,
                       struct session_result *result, struct error *err)
 {
@@ -22,13 +37,8 @@ static bool record_to(struct output *output, const struct engine_context *contex
 
 	if (!engine)
 		return false;
-	if (!context->options->quiet && why_not_hardware.cause[0] != '\0')
-		cli_notice("using the look-ahead engine: %s", why_not_hardware.cause);
-	else if (!context->options->quiet && context->options->engine == ENGINE_AUTO)
-		cli_notice("using the %s engine: this machine has branch hardware",
-		           engine->ops->name);
 	if (!context->options->quiet)
-		left_out_tell(&context->options->target, cli_notice);
+		announce(context->options, engine, &why_not_hardware);
 
 	const bool recorded = session_record(engine, context, output, argv, result, err);
 	engine->ops->close(engine);

@@ -98,6 +98,11 @@ whole_script() { # [INPUT]...
 	assert_equal "$(echo untouched | { samples_in a.data && cat; } | xargs)" "2 untouched"
 }
 
+@test "text on standard input, as in a 'while read' loop, is answered with how to name a file" {
+	run -1 brrec report < <(echo "the loop's next line")
+	assert_contains "$output" "-i brrec.data"
+}
+
 @test "an empty pipe is an error, not a reason to read an old file" {
 	make_samples 1 brrec.data
 	run -1 bash -c 'true | brrec script'

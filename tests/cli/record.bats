@@ -65,6 +65,11 @@ refused() { # STATUS MESSAGE_PART ARGUMENT...
 	assert_equal "$(grep -c "Branch hardware" <<<"$stderr")" 0
 }
 
+@test "it says that -F overrides --overhead" {
+	run -0 brrec record -F 100 --overhead 2 true
+	assert_contains "$output" "--overhead does not apply"
+}
+
 @test "-F max is the highest rate that the engine takes" {
 	run -0 brrec record -F max true
 }

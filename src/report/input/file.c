@@ -94,6 +94,8 @@ bool input_file_open(struct input_file *file, const char *path, struct error *er
 	if (file->reader)
 		return true;
 	input_file_blame(file, err);
+	if (!path && file->fd < 0)
+		error_append_fix(err, "To read a file instead, name it: -i " DEFAULT_RECORDING);
 	input_file_close(file);
 	return false;
 }
