@@ -38,7 +38,7 @@ python_branches() {
 	if [[ ! -f $packed ]]; then
 		echo "Recording $1 million branches of python3, once" >&2
 		"$BRREC" record -q --engine lookahead -F 10000 --depth $depth -o "$packed.new" \
-			"$PYTHON" "$(dirname "${BASH_SOURCE[0]}")/python_mix.py" $(($1 * 1000000 / depth))
+			"$PYTHON" "$(dirname "${BASH_SOURCE[0]}")/workloads/varied.py" $(($1 * 1000000 / depth))
 		mv "$packed.new" "$packed"
 	fi
 	if [[ ${2:-} == plain ]]; then
