@@ -12,9 +12,10 @@ load lookahead
 }
 
 samples_hundreds() {
-	local least=200
-	[[ $WAY != timer ]] || least=5 # it takes longer to look at them all than one of them works
-	record -q -F 2000 many_tasks hundreds 700
+	local least=200 microseconds=700
+	# The timer looks at so many threads seldom, and would miss one that ends within its first turn.
+	[[ $WAY != timer ]] || least=60 microseconds=8000
+	record -q -F 2000 many_tasks hundreds $microseconds
 	worked_in work
 	(($(perf_script -F tid | sort -u | wc -l) >= least))
 }
