@@ -127,8 +127,7 @@ static uint64_t end_overdue_waits(struct tracing *tracing, uint64_t now)
 	return next;
 }
 
-/* A thread gets the new period at its next tick. Among many, that is too late for a large change.
- */
+/* A thread gets the new period at its next tick: among many, too late for a large change. */
 static void spread_period(struct tracing *tracing)
 {
 	const uint64_t period_ns = tracing->governor.period_ns;

@@ -25,8 +25,7 @@ bool blocks_init(struct blocks *blocks, struct error *err)
 	    !region_map_code(&blocks->code, CODE_SIZE, err))
 		return false;
 	memcpy(blocks->code.bytes, executor_runtime, executor_runtime_size);
-	/* On a page of their own, so that writing blocks does not look like changing the runtime.
-	 */
+	/* On a new page, so that writing blocks does not look like changing the runtime. */
 	blocks->code_used = ROUND_UP(executor_runtime_size, PAGE_BYTES);
 	return true;
 }

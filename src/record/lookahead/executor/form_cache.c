@@ -10,8 +10,7 @@
 #define LEAF 0x8000
 #define SPARE_BYTES (64 * KIB)
 
-/* For each next byte: 0, the index of a node, or LEAF and the index of a form. Node 0 is the root.
- */
+/* For each next byte: 0, a node's index, or LEAF and a form's index. Node 0 is the root. */
 struct node {
 	uint16_t next[256];
 };

@@ -212,8 +212,7 @@ static uint8_t *straddling_operand(struct memory *memory, const struct page *low
 	if (!high)
 		return NULL;
 	if (for_writing) {
-		/* The next use of either page must come here, and finds the operand written back.
-		 */
+		/* The next use of either page must miss, so that the operand is written back. */
 		clear_tlbs(memory, low->number);
 		clear_tlbs(memory, high->number);
 		memory->joined_unwritten = size;

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Which instructions may run on the real CPU. The program is untrusted, so this is an allow-list.
- */
+/* Which instructions may run on the real CPU: an allow-list, since the program is untrusted. */
 #ifndef BRREC_RECORD_LOOKAHEAD_EXECUTOR_POLICY_H
 #define BRREC_RECORD_LOOKAHEAD_EXECUTOR_POLICY_H
 

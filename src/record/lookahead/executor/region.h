@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Memory that fills from its start, and is faulted in ahead of need so that pauses take no faults.
- */
+/* Memory that fills from its start, and is faulted in early so that pauses take no faults. */
 #ifndef BRREC_RECORD_LOOKAHEAD_EXECUTOR_REGION_H
 #define BRREC_RECORD_LOOKAHEAD_EXECUTOR_REGION_H
 
