@@ -75,6 +75,24 @@ static bool add_ids(struct catalogue *catalogue, struct cursor ids, struct error
 	return true;
 }
 
+/* What it holds is not known here, so it is turned as whole words, which config3 is. */
+static bool keep_attr_tail(struct perfdata_event *event, struct cursor attr, bool swapped)
+{
+	size_t wanted = 0;
+
+	cursor_take(&attr, PERFDATA_ATTR_HEAD_SIZE, 1);
+	while (attr.left > 0) {
+		const uint64_t word = cursor_u64(&attr);
+
+		if (!array_push(&event->attr_tail, swapped ? bswap_64(word) : word))
+			return false;
+		if (word != 0)
+			wanted = event->attr_tail.count;
+	}
+	event->attr_tail.count = wanted;
+	return true;
+}
+
 bool catalogue_add_event(struct catalogue *catalogue, const void *attr, size_t attr_size,
                          const void *ids, size_t id_count, struct error *err)
 {
@@ -85,7 +103,10 @@ bool catalogue_add_event(struct catalogue *catalogue, const void *attr, size_t a
 	memcpy(&copy, attr, MIN(attr_size, sizeof(copy)));
 	if (catalogue->header.swapped)
 		perfdata_swap_attr(&copy);
-	if (!perfdata_header_add_event(&catalogue->header, &copy, NULL))
+
+	struct perfdata_event *event = perfdata_header_add_event(&catalogue->header, &copy, NULL);
+	if (!event ||
+	    !keep_attr_tail(event, cursor_over(attr, attr_size), catalogue->header.swapped))
 		return error_no_memory(err);
 	catalogue->version++;
 	return add_ids(catalogue, cursor_over(ids, id_count * sizeof(uint64_t)), err);
@@ -170,7 +191,7 @@ static bool add_attr_record(struct catalogue *catalogue, struct cursor *body, st
 	const uint32_t size = stated != 0 ? stated : PERF_ATTR_SIZE_VER0;
 	const void *attr = cursor_take(body, size, 1);
 
-	body->failed |= size < PERF_ATTR_SIZE_VER0;
+	body->failed |= size < PERF_ATTR_SIZE_VER0 || size > PERFDATA_MAX_ATTR_SIZE;
 	return body->failed || catalogue_add_event(catalogue, attr, size, body->next,
 	                                           body->left / sizeof(uint64_t), err);
 }

@@ -58,24 +58,26 @@ void perfdata_set_command_line(struct perfdata_header *header, char *const *argv
 		append_string(grown_list(header, PERFDATA_FEATURE_CMDLINE), *argv);
 }
 
-void perfdata_append_attr(struct buffer *out, const struct perf_event_attr *attr)
+void perfdata_append_attr(struct buffer *out, const struct perfdata_event *event, size_t size)
 {
-	const size_t copied = MIN(sizeof(*attr), PERFDATA_WRITTEN_ATTR_SIZE);
-	struct perf_event_attr sized = *attr;
+	const size_t tail_size = event->attr_tail.count * sizeof(uint64_t);
+	struct perf_event_attr sized = event->attr;
 
-	sized.size = PERFDATA_WRITTEN_ATTR_SIZE;
-	buffer_append(out, &sized, copied);
-	buffer_append_zeros(out, PERFDATA_WRITTEN_ATTR_SIZE - copied);
+	sized.size = (uint32_t)size;
+	buffer_append(out, &sized, PERFDATA_ATTR_HEAD_SIZE);
+	buffer_append(out, event->attr_tail.items, tail_size);
+	buffer_append_zeros(out, size - PERFDATA_ATTR_HEAD_SIZE - tail_size);
 }
 
 void perfdata_describe_events(struct perfdata_header *header)
 {
 	struct buffer *body = fresh_body(header, PERFDATA_FEATURE_EVENT_DESC);
+	const size_t attr_size = perfdata_header_attr_size(header);
 
 	buffer_append_u32(body, (uint32_t)header->events.count);
-	buffer_append_u32(body, PERFDATA_WRITTEN_ATTR_SIZE);
+	buffer_append_u32(body, (uint32_t)attr_size);
 	array_for_each(event, &header->events) {
-		perfdata_append_attr(body, &event->attr);
+		perfdata_append_attr(body, event, attr_size);
 		buffer_append_u32(body, (uint32_t)event->ids.count);
 		append_string(body, event->name ? event->name : "unknown");
 		buffer_append(body, event->ids.items, event->ids.count * sizeof(uint64_t));

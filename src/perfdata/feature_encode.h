@@ -22,7 +22,7 @@ void perfdata_add_pmu(struct perfdata_header *header, uint32_t type, const char 
 void perfdata_add_build_id(struct perfdata_header *header, uint16_t cpumode, const char *path,
                            const struct perfdata_build_id *id);
 
-/* Appends an attr at the size that perf 6.1 reads. */
-void perfdata_append_attr(struct buffer *out, const struct perf_event_attr *attr);
+/* Appends an attr of `size` bytes, which is at least perfdata_event_attr_size(). */
+void perfdata_append_attr(struct buffer *out, const struct perfdata_event *event, size_t size);
 
 #endif

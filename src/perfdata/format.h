@@ -11,7 +11,8 @@
 enum {
 	PERFDATA_FEATURE_COUNT = 256,
 	PERFDATA_MAX_RECORD_SIZE = UINT16_MAX,
-	PERFDATA_WRITTEN_ATTR_SIZE = 128, /* perf 6.1 refuses a longer attr */
+	PERFDATA_WRITTEN_ATTR_SIZE = 128, /* unless it holds more: perf 6.1 refuses a longer attr */
+	PERFDATA_MAX_ATTR_SIZE = 4096,    /* the kernel's limit */
 	PERFDATA_BUILD_ID_SIZE = 20,
 };
 

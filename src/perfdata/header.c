@@ -16,6 +16,21 @@ struct perfdata_event *perfdata_header_add_event(struct perfdata_header *header,
 	return &header->events.items[header->events.count - 1];
 }
 
+size_t perfdata_event_attr_size(const struct perfdata_event *event)
+{
+	return MAX(PERFDATA_ATTR_HEAD_SIZE + event->attr_tail.count * sizeof(uint64_t),
+	           PERFDATA_WRITTEN_ATTR_SIZE);
+}
+
+size_t perfdata_header_attr_size(const struct perfdata_header *header)
+{
+	size_t size = PERFDATA_WRITTEN_ATTR_SIZE;
+
+	array_for_each(event, &header->events)
+		size = MAX(size, perfdata_event_attr_size(event));
+	return size;
+}
+
 struct buffer *perfdata_header_feature(struct perfdata_header *header, unsigned id)
 {
 	header->features[id].present = true;
@@ -33,6 +48,7 @@ void perfdata_header_free(struct perfdata_header *header)
 	array_for_each(event, &header->events) {
 		free(event->name);
 		array_free(&event->ids);
+		array_free(&event->attr_tail);
 	}
 	array_free(&header->events);
 	for (unsigned id = 0; id < PERFDATA_FEATURE_COUNT; id++)

@@ -54,7 +54,8 @@ static void append_tracing_data_record(struct buffer *out, const struct perfdata
 void layout_file_start(struct buffer *out, const struct perfdata_header *header,
                        struct perfdata_file_header *file, struct perfdata_section *stopgap)
 {
-	const uint64_t entry_size = PERFDATA_WRITTEN_ATTR_SIZE + sizeof(struct perfdata_section);
+	const size_t attr_size = perfdata_header_attr_size(header);
+	const uint64_t entry_size = attr_size + sizeof(struct perfdata_section);
 
 	*file = (struct perfdata_file_header){
 		.magic = PERFDATA_MAGIC,
@@ -73,7 +74,7 @@ void layout_file_start(struct buffer *out, const struct perfdata_header *header,
 		const struct perfdata_section ids = {ids_offset,
 		                                     event->ids.count * sizeof(uint64_t)};
 
-		perfdata_append_attr(out, &event->attr);
+		perfdata_append_attr(out, event, attr_size);
 		buffer_append(out, &ids, sizeof(ids));
 		ids_offset += ids.size;
 	}
@@ -127,7 +128,7 @@ void layout_attr_record(struct buffer *out, const struct perfdata_event *event)
 {
 	const size_t start = perfdata_record_begin(out, PERFDATA_RECORD_ATTR, 0);
 
-	perfdata_append_attr(out, &event->attr);
+	perfdata_append_attr(out, event, perfdata_event_attr_size(event));
 	buffer_append(out, event->ids.items, event->ids.count * sizeof(uint64_t));
 	perfdata_record_end(out, start);
 }

@@ -8,10 +8,6 @@
 
 #define OLDEST_HEADER_SIZE offsetof(struct perfdata_file_header, features)
 
-enum {
-	LARGEST_ATTR_SIZE = 4096
-};
-
 struct job {
 	struct source *source;
 	struct catalogue *catalogue;
@@ -88,11 +84,10 @@ static bool read_file_header(struct job *job, struct error *err)
 static bool read_event(struct job *job, uint64_t offset, struct error *err)
 {
 	struct perfdata_section ids;
-	struct perf_event_attr attr;
+	uint8_t attr[PERFDATA_MAX_ATTR_SIZE];
 	const size_t attr_size = (size_t)job->file.attr_size - sizeof(ids);
-	const size_t known_size = MIN(attr_size, sizeof(attr));
 
-	if (!read_at(job, offset, &attr, known_size, err) ||
+	if (!read_at(job, offset, attr, attr_size, err) ||
 	    !read_words_at(job, offset + attr_size, &ids, sizeof(ids), err))
 		return false;
 	if (!lies_in_file(job, ids))
@@ -101,7 +96,7 @@ static bool read_event(struct job *job, uint64_t offset, struct error *err)
 
 	const uint64_t id_count = ids.size / sizeof(uint64_t);
 	return catalogue_has_room_for_ids(job->catalogue, id_count, err) && load(job, ids, err) &&
-	       catalogue_add_event(job->catalogue, &attr, known_size, job->bytes.bytes,
+	       catalogue_add_event(job->catalogue, attr, attr_size, job->bytes.bytes,
 	                           (size_t)id_count, err);
 }
 
@@ -110,7 +105,7 @@ static bool read_events(struct job *job, struct error *err)
 	const struct perfdata_file_header *file = &job->file;
 
 	if (file->attr_size < PERF_ATTR_SIZE_VER0 + sizeof(struct perfdata_section) ||
-	    file->attr_size > LARGEST_ATTR_SIZE)
+	    file->attr_size > PERFDATA_MAX_ATTR_SIZE + sizeof(struct perfdata_section))
 		return refuse_header("the size of an event is impossible",
 		                     offsetof(struct perfdata_file_header, attr_size), err);
 	if (file->attrs.size < file->attr_size || !lies_in_file(job, file->attrs))

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/number.h"
 #include "perfdata/compressor.h"
 #include "perfdata/layout.h"
 #include "perfdata/spool.h"
@@ -170,6 +171,24 @@ static void free_own_features(struct perfdata_header *header)
 	perfdata_header_drop_feature(header, PERFDATA_FEATURE_AUXTRACE);
 }
 
+/* A stream gives an event and all its ids in one record. */
+static bool check_events_fit_stream(const struct perfdata_header *header, struct error *err)
+{
+	array_for_each(event, &header->events) {
+		const size_t room = PERFDATA_MAX_RECORD_SIZE - sizeof(struct perf_event_header) -
+		                    perfdata_event_attr_size(event);
+
+		if (event->ids.count <= room / sizeof(uint64_t))
+			continue;
+		error_set(err,
+		          "an event has %s ids, one for each thread and CPU, and a stream holds %s",
+		          number_grouped(event->ids.count).text,
+		          number_grouped(room / sizeof(uint64_t)).text);
+		return error_fix(err, "Name a file with -o.");
+	}
+	return true;
+}
+
 static bool write_start(struct perfdata_writer *writer, const struct perfdata_header *given,
                         struct error *err)
 {
@@ -202,7 +221,8 @@ struct perfdata_writer *perfdata_writer_open(const struct perfdata_writer_option
 	}
 	writer->options = *options;
 	writer->last_batch_ns = clock_now_ns();
-	if (write_start(writer, header, err))
+	if ((!options->pipe_mode || check_events_fit_stream(header, err)) &&
+	    write_start(writer, header, err))
 		writer->spool = spool_start(&spooling, err);
 	if (!writer->spool) {
 		perfdata_writer_free(writer);

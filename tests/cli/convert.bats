@@ -106,6 +106,37 @@ same_contents() { # FILE FILE
 	assert_contains "$(cat warning)" "left out: 200"
 }
 
+@test "an attr stays long if it holds something beyond perf 6.1's 128 bytes" {
+	local layout
+	for layout in "" big-endian pipe "big-endian pipe"; do
+		# shellcheck disable=SC2086
+		"$TOOLS/foreign_recording" $layout attr=160 config3 >a.data
+		brrec convert -q a.data -o - 2>warning >stream.data
+		assert_contains "$(cat warning)" "config3"
+		brrec convert -q stream.data -o b.data
+		same_contents a.data b.data
+		# The attr follows the header's 104 bytes.
+		assert_equal "$(od -An -tu4 -j108 -N4 b.data | xargs)" 136
+		assert_equal "$(od -An -tx8 -j$((104 + 128)) -N8 b.data | xargs)" 0000000000c0f193
+	done
+	"$TOOLS/foreign_recording" attr=160 >a.data
+	run -0 brrec convert -q a.data -o b.data
+	assert_equal "$output" ""
+	assert_equal "$(od -An -tu4 -j108 -N4 b.data | xargs)" 128
+}
+
+@test "an event with more ids than a stream can hold needs a file, and says so" {
+	"$TOOLS/foreign_recording" ids=8174 >most.data
+	brrec convert -q most.data -o - >stream.data
+	same_contents most.data stream.data
+	"$TOOLS/foreign_recording" ids=8175 >more.data
+	run -1 brrec convert more.data -o -
+	assert_contains "$output" "8,175 ids"
+	assert_contains "$output" "Name a file with -o"
+	brrec convert -q more.data -o file.data
+	same_contents more.data file.data
+}
+
 @test "every real recording survives" {
 	need perf
 	need_recordings

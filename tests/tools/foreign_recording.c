@@ -3,10 +3,12 @@
  * Writes, byte by byte and without brrec's encoders, a recording with every sample field. The
  * contents are the same in every layout.
  *
- *   foreign_recording [big-endian] [32-bit] [pipe] [counters] [unknown] [attr=SIZE] >FILE
+ *   foreign_recording [big-endian] [32-bit] [pipe] [counters] [unknown] [attr=SIZE] [config3]
+ *                     [jit] [ids=COUNT] >FILE
  *
  * `counters` adds branch counters that another event of the group asked for, and `unknown` adds
- * records and features of the future. perf 6.1 reads neither.
+ * records and features of the future. perf 6.1 reads neither. `config3` needs an attr of 136 bytes.
+ * `jit` writes the mapping as `perf inject --jit` does. `ids` is for file mode.
  */
 #include <err.h>
 #include <linux/perf_event.h>
@@ -31,8 +33,11 @@ static struct {
 	bool pipe;
 	bool counters;
 	bool unknown;
+	bool config3;
+	bool jit;
 	size_t attr_size;
-} layout = {.attr_size = 128};
+	size_t ids;
+} layout = {.attr_size = 128, .ids = 1};
 
 static struct buffer out;
 
@@ -104,7 +109,7 @@ static void put_attr(void)
 	put(8, bits(18, 1, 1)); /* sample_id_all */
 	PUT(8, 0, 0, 0, PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_HW_INDEX, 0x7);
 	PUT(4, 16, 0);
-	put(8, 0x3);
+	PUT(8, 0x3, 0, 0, 0, layout.config3 ? 0xc0f193 : 0);
 	buffer_append_zeros(&out, layout.attr_size);
 	out.size = start + layout.attr_size;
 }
@@ -131,7 +136,7 @@ static void put_task_records(void)
 	PUT(8, CODE, 0x10000, 0);
 	PUT(4, 8, 1);
 	PUT(8, 1234, 0);
-	PUT(4, 5, 2);
+	PUT(4, layout.jit ? 0100600 : 5, 2);
 	buffer_append_padded(&out, "/nowhere/app", 8);
 	put_trailer(2000);
 	end(start);
@@ -252,13 +257,15 @@ static void put_file(void)
 	const char *const features[] = {"host", arch_name(), "future"};
 	const size_t feature_count = layout.unknown ? 3 : 2;
 	const size_t entry_size = layout.attr_size + 16;
-	const size_t data = 112 + entry_size;
+	const size_t attrs = 104 + 8 * layout.ids;
+	const size_t data = attrs + entry_size;
 
-	PUT(8, 104, entry_size, 112, entry_size, data, 0, 0, 0);
+	PUT(8, 104, entry_size, attrs, entry_size, data, 0, 0, 0);
 	put_feature_bitmap();
-	put(8, ID);
+	for (size_t i = 0; i < layout.ids; i++)
+		put(8, ID + i);
 	put_attr();
-	PUT(8, 104, 8);
+	PUT(8, 104, 8 * layout.ids);
 	put_records();
 	put_at(48, 8, out.size - data);
 
@@ -277,6 +284,10 @@ int main(int argc, char **argv)
 		layout.pipe |= strcmp(argv[i], "pipe") == 0;
 		layout.counters |= strcmp(argv[i], "counters") == 0;
 		layout.unknown |= strcmp(argv[i], "unknown") == 0;
+		layout.config3 |= strcmp(argv[i], "config3") == 0;
+		layout.jit |= strcmp(argv[i], "jit") == 0;
+		if (strncmp(argv[i], "ids=", 4) == 0)
+			layout.ids = strtoul(argv[i] + 4, NULL, 10);
 		if (strncmp(argv[i], "attr=", 5) == 0)
 			layout.attr_size = strtoul(argv[i] + 5, NULL, 10);
 	}

@@ -32,6 +32,9 @@ static bool copy_events(struct perfdata_header *header, const struct perfdata_he
 		array_for_each(id, &event->ids)
 			if (!array_push(&copy->ids, *id))
 				return false;
+		array_for_each(word, &event->attr_tail)
+			if (!array_push(&copy->attr_tail, *word))
+				return false;
 	}
 	return true;
 }
@@ -181,6 +184,13 @@ static void warn_of_omissions(const struct copy *copy, notice_fn *warn)
 	buffer_free(&list);
 }
 
+static void warn_of_long_attrs(const struct copy *copy, notice_fn *warn)
+{
+	if (perfdata_header_attr_size(copy->source) > PERFDATA_WRITTEN_ATTR_SIZE)
+		warn("an event sets config3 or a later field, which is kept; perf 6.1 will not "
+		     "open the result");
+}
+
 static bool run(struct copy *copy, struct error *err)
 {
 	if (!refresh_header(copy, err))
@@ -208,6 +218,7 @@ bool copy_recording(const struct input_file *input, const struct perfdata_writer
 		*summary = (struct copy_summary){copy.samples, perfdata_writer_size(copy.writer)};
 		input_file_warn_of_damage(input, warn);
 		warn_of_omissions(&copy, warn);
+		warn_of_long_attrs(&copy, warn);
 	}
 	perfdata_writer_free(copy.writer);
 	perfdata_header_free(&copy.header);
