@@ -2,6 +2,7 @@
 #include "perfdata/decode.h"
 
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "base/macros.h"
 #include "branch/filter.h"
@@ -225,6 +226,9 @@ bool perfdata_decode_mmap(const struct perf_event_header *record, struct perfdat
 		take_file_identity(&body, record->misc, map);
 		map->prot = cursor_u32(&body);
 		map->flags = cursor_u32(&body);
+		/* `perf inject --jit` puts a file's mode here. */
+		if (S_ISREG(map->prot))
+			map->prot = PROT_READ | PROT_EXEC;
 	} else {
 		map->prot = record->misc & PERF_RECORD_MISC_MMAP_DATA ? PROT_READ
 		                                                      : PROT_READ | PROT_EXEC;

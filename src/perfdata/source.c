@@ -44,9 +44,7 @@ static bool measure(struct source *source, struct error *err)
 		return error_errno(err, "cannot read it");
 	if (S_ISDIR(status.st_mode)) {
 		error_set(err, "it is a directory");
-		return error_fix(err,
-		                 "Name the recordings in it. If 'perf record --threads' made it, "
-		                 "join its parts: perf inject -i DIRECTORY -o FILE");
+		return error_fix(err, "Name the recordings in it.");
 	}
 
 	const off_t base = S_ISREG(status.st_mode) ? lseek(source->fd, 0, SEEK_CUR) : -1;

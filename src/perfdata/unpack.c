@@ -6,6 +6,7 @@
 #include <string.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "base/macros.h"
 
@@ -76,6 +77,9 @@ static const char *run_zstd(struct unpacker *unpacker, struct byte_run *in, stru
 	ZSTD_outBuffer output = {out->next, out->left, 0};
 	const size_t result = ZSTD_decompressStream(unpacker->zstd, &output, &input);
 
+	if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
+		return "the zstd packing needs a window beyond 128 MiB ('zstd -dc --long=31' "
+		       "undoes it)";
 	if (ZSTD_isError(result))
 		return "the zstd packing is damaged";
 	advance(in, input.pos);

@@ -163,7 +163,43 @@ whole_script() { # [INPUT]...
 @test "a piped file that cannot be copied says why" {
 	make_samples 1 a.data
 	run -1 bash -c 'cat a.data | TMPDIR=/nonexistent brrec script'
+	assert_contains "$output" "in /nonexistent: No such file or directory"
 	assert_contains "$output" "Set TMPDIR"
+	make_samples 100 --plain long.data
+	mkdir room
+	run -1 bash -c 'trap "" XFSZ; ulimit -f 4; cat long.data | TMPDIR=room brrec script'
+	assert_contains "$output" "cannot make a temporary copy in room: File too large"
+	assert_equal "$(gzip <long.data | TMPDIR=room brrec script | wc -l)" 100
+	assert_equal "$(ls -A room)" ""
+}
+
+@test "zstd's largest window is refused with the way to unpack it" {
+	need zstd
+	make_samples 1 --pipe - | zstd -q --long=31 >a.zst
+	run -1 brrec script a.zst
+	assert_contains "$output" "zstd -dc --long=31"
+}
+
+@test "a folder that holds one recording is read" {
+	mkdir -p folder/kcore_dir
+	make_samples 7 folder/data
+	assert_json <(brrec report --format json folder) '.samples == 7 and .complete'
+}
+
+@test "a recording in several files is refused, and the advice works" {
+	need perf
+	perf record -q -e cpu-clock --threads -o folder awk 'BEGIN { while (i < 1e6) i++ }' ||
+		skip "perf cannot record with --threads here"
+	for name in folder folder/data; do
+		run -1 brrec script $name
+		assert_contains "$output" "perf inject -i FOLDER | brrec report"
+	done
+	assert_equal "$(perf inject -i folder | brrec script | wc -l)" "$(perf script -i folder | wc -l)"
+}
+
+@test "what 'perf inject --jit' maps is code, whatever the mode of its file" {
+	"$TOOLS/foreign_recording" jit >a.data
+	assert_json <(brrec report --format json a.data) '[.edges[].from_object] | unique == ["/nowhere/app"]'
 }
 
 @test "a cut file gives what is intact, the offset and the cause" {

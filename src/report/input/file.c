@@ -3,12 +3,14 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/number.h"
 #include "cli/cli.h"
 
@@ -55,12 +57,47 @@ static void outlast_one_interrupt(struct input_file *file, int fd)
 	                          sigaction(SIGINT, &once, NULL) == 0;
 }
 
+/* perf writes a folder under --threads and --kcore, and has the recording's header in this. */
+#define FILE_IN_FOLDER "data"
+
+/* Replaces the descriptor of such a folder with that of its file. */
+static void enter_folder(struct input_file *file)
+{
+	char path[PATH_MAX];
+	const int fd = snprintf(path, sizeof(path), "%s/" FILE_IN_FOLDER, file->name) < PATH_MAX
+	                       ? file_open_regular(path)
+	                       : -1;
+
+	if (fd < 0)
+		return;
+	close(file->fd);
+	file->fd = fd;
+	file->is_folder = true;
+}
+
+/* Under --threads the samples lie in files beside the header's, and would be missed in silence. */
+static bool check_is_whole(const struct input_file *file, struct error *err)
+{
+	char part[PATH_MAX];
+
+	if (file->fd < 0 ||
+	    !perfdata_reader_header(file->reader)->features[PERFDATA_FEATURE_DIR_FORMAT].present ||
+	    snprintf(part, sizeof(part), "%s%s.0", file->name,
+	             file->is_folder ? "/" FILE_IN_FOLDER : "") >= PATH_MAX ||
+	    access(part, F_OK) != 0)
+		return true;
+	error_set(err, "'perf record --threads' has spread its samples over several files");
+	return error_fix(err, "Join them on the way: perf inject -i FOLDER | brrec report");
+}
+
 static bool open_path(struct input_file *file, const char *path, bool by_default, struct error *err)
 {
 	file->name = path;
 	file->fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-	if (file->fd >= 0)
+	if (file->fd >= 0) {
+		enter_folder(file);
 		return true;
+	}
 	error_errno(err, "cannot open %s", path);
 	if (err->code == ENOENT && by_default && access("perf.data", F_OK) == 0)
 		error_fix(err, "To read the perf.data that is here, add: -i perf.data");
@@ -91,7 +128,7 @@ bool input_file_open(struct input_file *file, const char *path, struct error *er
 	const int fd = file->fd >= 0 ? file->fd : STDIN_FILENO;
 	outlast_one_interrupt(file, fd);
 	file->reader = perfdata_reader_open(fd, err);
-	if (file->reader)
+	if (file->reader && check_is_whole(file, err))
 		return true;
 	input_file_blame(file, err);
 	if (!path && file->fd < 0)

@@ -9,12 +9,14 @@ struct input_file {
 	const char *name; /* for messages */
 	int fd;           /* -1 for standard input, which stays open */
 	struct perfdata_reader *reader;
+	bool is_folder;
 	bool catches_interrupt;
 };
 
 /*
  * `path` is borrowed. "-" is standard input. NULL is standard input if that is a pipe or a file
  * with something in it, else brrec.data. Errors name the file; after one there is nothing to close.
+ * A folder that perf made stands for the recording in it.
  * While a pipe is open, the first SIGINT does not end the program.
  */
 bool input_file_open(struct input_file *file, const char *path, struct error *err);
