@@ -38,11 +38,6 @@ void buffer_append_zeros(struct buffer *buffer, size_t size)
 		memset(room, 0, size);
 }
 
-void buffer_append_u16(struct buffer *buffer, uint16_t value)
-{
-	buffer_append(buffer, &value, sizeof(value));
-}
-
 void buffer_append_u32(struct buffer *buffer, uint32_t value)
 {
 	buffer_append(buffer, &value, sizeof(value));

@@ -25,7 +25,6 @@ void *buffer_extend(struct buffer *buffer, size_t size);
 
 void buffer_append(struct buffer *buffer, const void *bytes, size_t size);
 void buffer_append_zeros(struct buffer *buffer, size_t size);
-void buffer_append_u16(struct buffer *buffer, uint16_t value);
 void buffer_append_u32(struct buffer *buffer, uint32_t value);
 void buffer_append_u64(struct buffer *buffer, uint64_t value);
 /* Appends `text`, its NUL, and zeros up to a multiple of `unit` bytes. */

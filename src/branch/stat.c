@@ -31,14 +31,3 @@ void branch_type_stat_add(struct branch_type_stat *stat, enum branch_type type, 
 	stat->cross_4k += count * (shape / BRANCH_CROSS_4K & 1);
 	stat->cross_2m += count * (shape / BRANCH_CROSS_2M & 1);
 }
-
-void branch_type_stat_merge(struct branch_type_stat *sum, const struct branch_type_stat *part)
-{
-	sum->branches += part->branches;
-	for (int type = 0; type < BRANCH_TYPE_COUNT; type++)
-		sum->types[type] += part->types[type];
-	sum->cond_fwd += part->cond_fwd;
-	sum->cond_bwd += part->cond_bwd;
-	sum->cross_4k += part->cross_4k;
-	sum->cross_2m += part->cross_2m;
-}

@@ -30,6 +30,5 @@ unsigned branch_shape_of(uint64_t from, uint64_t to);
 /* Counts `count` branches of one type and shape. Only COND counts towards a direction. */
 void branch_type_stat_add(struct branch_type_stat *stat, enum branch_type type, unsigned shape,
                           uint64_t count);
-void branch_type_stat_merge(struct branch_type_stat *sum, const struct branch_type_stat *part);
 
 #endif

@@ -3,10 +3,6 @@
 
 #include "base/macros.h"
 
-enum {
-	MISC_BUILD_ID_HAS_SIZE = 1 << 15
-};
-
 struct cursor perfdata_feature_body(const struct perfdata_header *header, unsigned id)
 {
 	const struct buffer *body = &header->features[id].body;
@@ -32,20 +28,6 @@ const char *perfdata_get_cap(const struct perfdata_header *header, const char *k
 
 		if (!body.failed && strcmp(name, key) == 0)
 			return value;
-	}
-	return NULL;
-}
-
-const char *perfdata_get_pmu_name(const struct perfdata_header *header, uint32_t type)
-{
-	struct cursor body = perfdata_feature_body(header, PERFDATA_FEATURE_PMU_MAPPINGS);
-
-	for (uint32_t left = cursor_u32(&body); left > 0 && !body.failed; left--) {
-		const uint32_t number = cursor_u32(&body);
-		const char *name = cursor_string(&body);
-
-		if (!body.failed && number == type)
-			return name;
 	}
 	return NULL;
 }

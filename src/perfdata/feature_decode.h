@@ -14,8 +14,6 @@ struct cursor perfdata_feature_body(const struct perfdata_header *header, unsign
 const char *perfdata_get_string(const struct perfdata_header *header, unsigned id);
 /* The value of a key of CPU_PMU_CAPS, or NULL. */
 const char *perfdata_get_cap(const struct perfdata_header *header, const char *key);
-/* The name that PMU_MAPPINGS gives to an attr's type, or NULL. */
-const char *perfdata_get_pmu_name(const struct perfdata_header *header, uint32_t type);
 
 struct perfdata_file_id {
 	uint16_t cpumode;

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "perfdata/framing.h"
 
+#include "perfdata/auxtrace.h"
+
 enum {
 	CHAIN_LENGTH = 3,
 	LARGEST_SMALL_RECORD = 128, /* COMM, FORK, LOST and the like, with a full trailer */
-	AUXTRACE_RECORD_SIZE = 48,
 };
 
 uint64_t framing_payload_size(const uint8_t *record, bool swapped)
@@ -57,7 +58,7 @@ static bool is_typical(struct perf_event_header header)
 	case PERFDATA_RECORD_FINISHED_ROUND:
 		return header.size == sizeof(header);
 	case PERFDATA_RECORD_AUXTRACE:
-		return header.size == AUXTRACE_RECORD_SIZE;
+		return header.size == sizeof(struct auxtrace_record);
 	case PERFDATA_RECORD_COMPRESSED:
 	case PERFDATA_RECORD_COMPRESSED2:
 		return header.misc == 0;

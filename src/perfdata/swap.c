@@ -5,10 +5,10 @@
 
 #include "base/macros.h"
 #include "branch/filter.h"
+#include "perfdata/auxtrace.h"
 #include "perfdata/decode.h"
 
 enum {
-	RECORD_AUX_OUTPUT_HW_ID = 21,
 	RECORD_TIME_CONV = 79,
 };
 
@@ -199,7 +199,7 @@ static const char *layout_of(const struct perf_event_header *record)
 		[PERF_RECORD_BPF_EVENT] = "224",
 		[PERF_RECORD_CGROUP] = "8",
 		[PERF_RECORD_TEXT_POKE] = "822",
-		[RECORD_AUX_OUTPUT_HW_ID] = "8",
+		[AUXTRACE_RECORD_HW_ID] = "8",
 		[PERFDATA_RECORD_EVENT_TYPE] = "8",
 		[PERFDATA_RECORD_TRACING_DATA] = "4",
 		[PERFDATA_RECORD_BUILD_ID] = "4",

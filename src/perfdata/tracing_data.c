@@ -4,6 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "perfdata/cursor.h"
+
 static const char magic[] = {0x17, 0x08, 0x44, 't', 'r', 'a', 'c', 'i', 'n', 'g'};
 
 static void append_string(struct buffer *out, const char *text)
@@ -49,47 +51,29 @@ void tracing_data_end(struct buffer *out)
 	buffer_append_u64(out, 0); /* task names */
 }
 
-/* The feature has a byte order of its own. After a read past the end, all reads give nothing. */
-struct scanner {
-	const uint8_t *at;
-	size_t left;
-	bool big_endian;
-	bool failed;
-};
-
-static const uint8_t *take(struct scanner *scanner, uint64_t size)
+/* The feature has a byte order of its own. */
+static uint64_t take_number(struct cursor *body, size_t size, const struct tracing_data *data)
 {
-	const uint8_t *start = scanner->at;
-
-	scanner->failed |= size > scanner->left;
-	if (scanner->failed)
-		return NULL;
-	scanner->at += size;
-	scanner->left -= size;
-	return start;
-}
-
-static uint64_t take_number(struct scanner *scanner, size_t size)
-{
-	const uint8_t *bytes = take(scanner, size);
+	const uint8_t *bytes = cursor_take(body, size, 1);
 	uint64_t value = 0;
 
 	for (size_t i = 0; bytes && i < size; i++)
-		value = value << 8 | bytes[scanner->big_endian ? i : size - 1 - i];
+		value = value << 8 | bytes[data->big_endian ? i : size - 1 - i];
 	return value;
 }
 
-static const char *take_string(struct scanner *scanner)
+static const char *take_string(struct cursor *body)
 {
-	return (const char *)take(scanner, strnlen((const char *)scanner->at, scanner->left) + 1);
+	return cursor_text(body, strnlen((const char *)body->next, body->left) + 1);
 }
 
-static bool take_formats(struct scanner *scanner, const char *system, struct tracing_data *data)
+static bool take_formats(struct cursor *body, const char *system, struct tracing_data *data)
 {
-	for (uint64_t count = take_number(scanner, 4); count > 0 && !scanner->failed; count--) {
-		struct tracing_format format = {.system = system, .size = take_number(scanner, 8)};
+	for (uint64_t count = take_number(body, 4, data); count > 0 && !body->failed; count--) {
+		struct tracing_format format = {.system = system,
+		                                .size = take_number(body, 8, data)};
 
-		format.text = (const char *)take(scanner, format.size);
+		format.text = cursor_take(body, format.size, 1);
 		if (format.text && !array_push(&data->formats, format))
 			return false;
 	}
@@ -99,25 +83,25 @@ static bool take_formats(struct scanner *scanner, const char *system, struct tra
 bool tracing_data_parse(struct tracing_data *data, const uint8_t *bytes, size_t size,
                         struct error *err)
 {
-	struct scanner scanner = {.at = bytes, .left = size};
+	struct cursor body = cursor_over(bytes, size);
 
 	if (size < sizeof(magic) || memcmp(bytes, magic, sizeof(magic)) != 0)
 		return error_set(err, "the tracing data has an unknown format");
-	take(&scanner, sizeof(magic));
-	take_string(&scanner); /* the version: they differ only after the formats */
-	data->big_endian = scanner.big_endian = take_number(&scanner, 1) != 0;
-	data->long_size = (uint8_t)take_number(&scanner, 1);
-	take(&scanner, sizeof(uint32_t)); /* the page size */
+	cursor_take(&body, sizeof(magic), 1);
+	take_string(&body); /* the version: they differ only after the formats */
+	data->big_endian = take_number(&body, 1, data) != 0;
+	data->long_size = (uint8_t)take_number(&body, 1, data);
+	cursor_u32(&body); /* the page size */
 	for (int ring_header = 0; ring_header < 2; ring_header++) {
-		take_string(&scanner);
-		take(&scanner, take_number(&scanner, 8));
+		take_string(&body);
+		cursor_take(&body, take_number(&body, 8, data), 1);
 	}
-	if (!take_formats(&scanner, "ftrace", data))
+	if (!take_formats(&body, "ftrace", data))
 		return error_no_memory(err);
-	for (uint64_t count = take_number(&scanner, 4); count > 0 && !scanner.failed; count--)
-		if (!take_formats(&scanner, take_string(&scanner), data))
+	for (uint64_t count = take_number(&body, 4, data); count > 0 && !body.failed; count--)
+		if (!take_formats(&body, take_string(&body), data))
 			return error_no_memory(err);
-	return !scanner.failed || error_set(err, "the tracing data is cut short");
+	return !body.failed || error_set(err, "the tracing data is cut short");
 }
 
 void tracing_data_free(struct tracing_data *data)

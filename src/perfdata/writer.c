@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/number.h"
+#include "perfdata/auxtrace.h"
 #include "perfdata/compressor.h"
 #include "perfdata/layout.h"
 #include "perfdata/spool.h"
@@ -21,7 +22,6 @@ enum {
 	THOROUGH_LEVEL = 6,        /* a sixth smaller than level 3, and five times slower */
 	TRICKLE_NS_PER_BYTE = 500, /* 2 MB/s, at which that takes about 2% of a core */
 	COMPRESSION_ZSTD = 1,
-	RECORD_AUX_OUTPUT_HW_ID = 21,
 };
 
 struct perfdata_writer {
@@ -234,8 +234,7 @@ struct perfdata_writer *perfdata_writer_open(const struct perfdata_writer_option
 /* perf scans for a trace's records, and takes its own set-up records, without decompressing. */
 static enum batch_kind kind_of(const struct perfdata_writer *writer, uint32_t type)
 {
-	if (writer->options.level == 0 || type == PERF_RECORD_AUX ||
-	    type == RECORD_AUX_OUTPUT_HW_ID)
+	if (writer->options.level == 0 || type == PERF_RECORD_AUX || type == AUXTRACE_RECORD_HW_ID)
 		return BATCH_PLAIN;
 	if (type < PERFDATA_RECORD_ATTR || type == PERFDATA_RECORD_FINISHED_ROUND ||
 	    type == PERFDATA_RECORD_BUILD_ID)

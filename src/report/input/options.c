@@ -150,12 +150,6 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 
 const struct argp input_argp = {.options = option_table, .parser = parse_option};
 
-bool input_options_choose_samples(const struct input_options *options)
-{
-	return options->pids.count > 0 || options->tids.count > 0 || options->comms.count > 0 ||
-	       options->between;
-}
-
 bool input_options_check_output(const struct input_options *options, const char *output,
                                 struct error *err)
 {

@@ -29,9 +29,6 @@ struct input_options {
  */
 extern const struct argp input_argp;
 
-/* Whether --pid, --tid, --comm or --between was given. */
-bool input_options_choose_samples(const struct input_options *options);
-
 /* Before a long read: fails if a result cannot go to `output`, or that is one of the inputs. */
 bool input_options_check_output(const struct input_options *options, const char *output,
                                 struct error *err);
