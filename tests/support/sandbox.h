@@ -11,8 +11,7 @@
 
 struct sandbox {
 	pid_t pid;
-	/* Shared with the child, below 2 GiB, each SANDBOX_SIZE bytes between inaccessible pages.
-	 */
+	/* Shared with the child, below 2 GiB, each SANDBOX_SIZE bytes between guard pages. */
 	uint8_t *code;
 	uint8_t *data;
 	struct executor *executor;

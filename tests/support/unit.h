@@ -47,4 +47,16 @@
 		abort();                                                                           \
 	} while (0)
 
+/* All of a test program that cannot be built for this machine. */
+#define SKIPPED_MAIN(reason)                                                                       \
+	TEST(all)                                                                                  \
+	{                                                                                          \
+		skip_because(reason);                                                              \
+	}                                                                                          \
+	int main(void)                                                                             \
+	{                                                                                          \
+		const struct CMUnitTest tests[] = {cmocka_unit_test(all)};                         \
+		return cmocka_run_group_tests(tests, NULL, NULL);                                  \
+	}
+
 #endif

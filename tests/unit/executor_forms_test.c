@@ -423,15 +423,5 @@ int main(void)
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
 #else
-TEST(executor_forms)
-{
-	skip_because("look-ahead needs x86-64");
-}
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {cmocka_unit_test(executor_forms)};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}
+SKIPPED_MAIN("look-ahead needs x86-64")
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The executor on small programs: its types, its limits, changing code, and hostile code. */
+/* The executor on small programs: its types, its limits, and hostile code. */
 #include "support/unit.h"
 
 #ifdef __x86_64__
@@ -16,86 +16,7 @@
 #include <unistd.h>
 
 #include "base/macros.h"
-#include "support/sandbox.h"
-
-static struct sandbox box;
-static struct user_regs_struct *const regs = &box.thread.regs;
-
-/* Assembles Intel syntax at the start of the sandbox's code, with a syscall after it. */
-#define LOAD(text)                                                                                 \
-	do {                                                                                       \
-		const uint8_t *start_, *end_;                                                      \
-		__asm__(".pushsection .rodata\n.intel_syntax noprefix\n8: " text                   \
-		        "\nsyscall\n9:\n.att_syntax\n.popsection\n"                                \
-		        "lea 8b(%%rip), %0\nlea 9b(%%rip), %1"                                     \
-		        : "=r"(start_), "=r"(end_));                                               \
-		memcpy(box.code, start_, (size_t)(end_ - start_));                                 \
-	} while (0)
-
-/* The run must take no branch, and stop `offset` bytes into the code. */
-#define EXPECT_STOP(text, reason, offset)                                                          \
-	do {                                                                                       \
-		LOAD(text);                                                                        \
-		const struct executor_result result_ = run();                                      \
-		assert_string_equal(executor_stop_name(result_.stop),                              \
-		                    executor_stop_name(EXECUTOR_STOP_##reason));                   \
-		assert_int_equal(result_.ip, code_at(offset));                                     \
-		assert_int_equal(result_.count, 0);                                                \
-	} while (0)
-
-static uint64_t code_at(size_t offset)
-{
-	return (uintptr_t)box.code + offset;
-}
-
-static struct executor_result run(void)
-{
-	return sandbox_run(&box, SANDBOX_DEPTH);
-}
-
-static void expect_same_as_cpu(size_t count)
-{
-	const struct executor_result result = run();
-	struct branch_entry real[SANDBOX_DEPTH];
-	struct user_regs_struct after;
-
-	assert_int_equal(result.count, count);
-	require(tracee_step_branches(box.pid, real, count, &after));
-	assert_memory_equal(box.entries, real, count * sizeof(real[0]));
-}
-
-static uint64_t final_rax(void)
-{
-	struct user_regs_struct after = *regs;
-
-	assert_int_equal(run().stop, EXECUTOR_STOP_SYSCALL);
-	executor_final_registers(box.executor, &after);
-	return after.rax;
-}
-
-static void set_up(void)
-{
-	sandbox_open(&box);
-	regs->rbx = (uintptr_t)box.data;
-	regs->rax = regs->rcx = 0;
-}
-
-static int tear_down(void **state __attribute__((unused)))
-{
-	sandbox_close(&box);
-	return 0;
-}
-
-/* cmocka takes the fault signals over after any set-up of its own, so the sandbox is made within
- * the test. */
-#define BOXED(name)                                                                                \
-	static void name##_body(void);                                                             \
-	TEST(name)                                                                                 \
-	{                                                                                          \
-		set_up();                                                                          \
-		name##_body();                                                                     \
-	}                                                                                          \
-	static void name##_body(void)
+#include "support/boxed.h"
 
 /* ---- Branches */
 
@@ -276,75 +197,6 @@ BOXED(evex_displacements_are_scaled)
 	assert_null(executor_final_page(box.executor, regs->rbx + 4096));
 }
 
-/* ---- Code that changes */
-
-BOXED(code_rewritten_between_runs_is_noticed)
-{
-	LOAD("mov eax, 1");
-	assert_int_equal(final_rax(), 1);
-	assert_int_equal(run().translations, 0);
-	LOAD("mov eax, 2");
-	assert_int_equal(final_rax(), 2);
-}
-
-BOXED(code_that_rewrites_itself_is_followed)
-{
-	/* Each round moves the target of a jump that has already run. */
-	LOAD("mov ecx, 4; 1: jmp 2f; 2: nop; nop; nop; nop; inc byte ptr [rip + 2b - 1]; loop 1b");
-	expect_same_as_cpu(7);
-}
-
-BOXED(a_write_to_the_next_instruction_ends_the_stack)
-{
-	EXPECT_STOP("nop; mov byte ptr [rip + 1f], 0x90; 1: jmp 8b", UNSUPPORTED, 1);
-}
-
-BOXED(constant_ranges_are_kept_until_mapped_again)
-{
-	LOAD("mov eax, [rbx]; add eax, 1");
-	executor_process_mapped(box.process, code_at(0), regs->rbx + SANDBOX_SIZE, true);
-	assert_int_equal(final_rax(), 1);
-	assert_int_equal(run().pages, 0);
-
-	LOAD("mov eax, [rbx]; add eax, 2");
-	executor_process_mapped(box.process, code_at(0), code_at(SANDBOX_PAGE), true);
-	assert_int_equal(final_rax(), 2);
-	EXPECT_STOP("mov eax, [rbx]; add eax, 2", SYSCALL, 5);
-
-	executor_process_mapped(box.process, code_at(0), code_at(SANDBOX_PAGE), false);
-	EXPECT_STOP("mov [rbx], eax", MEMORY, 0);
-	executor_process_forget(box.process);
-	EXPECT_STOP("mov [rbx], eax", SYSCALL, 2);
-}
-
-BOXED(processes_share_only_equal_code)
-{
-	struct executor_process *first = box.process;
-	struct error err;
-
-	LOAD("mov eax, 1");
-	executor_process_mapped(first, code_at(0), code_at(SANDBOX_SIZE), true);
-	assert_int_equal(final_rax(), 1);
-	require_ok(box.process = executor_process_new(box.pid, &err), &err);
-	executor_process_mapped(box.process, code_at(0), code_at(SANDBOX_SIZE), true);
-	LOAD("mov eax, 2");
-	assert_int_equal(final_rax(), 2);
-	executor_process_free(box.process);
-	box.process = first;
-	assert_int_equal(final_rax(), 1);
-}
-
-/* Some 20 MiB of blocks, each run's different from the last's. */
-BOXED(the_code_cache_may_overflow)
-{
-	LOAD(".rept 1100; add dword ptr [rbx], 0x1000; .endr; mov eax, [rbx]");
-	for (uint32_t round = 1; round < 800; round++) {
-		for (size_t i = 0; i < 1100; i++)
-			memcpy(box.code + 6 * i + 2, &round, sizeof(round));
-		assert_int_equal(final_rax(), 1100 * round);
-	}
-}
-
 /* ---- Hostile code */
 
 BOXED(random_code_cannot_reach_our_memory)
@@ -473,8 +325,6 @@ BOXED(our_own_faults_stay_fatal)
 	assert_int_equal(WTERMSIG(status_of(fault_outside_a_run)), SIGILL);
 }
 
-#define CASE(name) cmocka_unit_test_teardown(name, tear_down)
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -490,12 +340,6 @@ int main(void)
 		CASE(threads_that_cannot_be_followed_are_left),
 		CASE(work_is_bounded),
 		CASE(evex_displacements_are_scaled),
-		CASE(code_rewritten_between_runs_is_noticed),
-		CASE(code_that_rewrites_itself_is_followed),
-		CASE(a_write_to_the_next_instruction_ends_the_stack),
-		CASE(constant_ranges_are_kept_until_mapped_again),
-		CASE(processes_share_only_equal_code),
-		CASE(the_code_cache_may_overflow),
 		CASE(random_code_cannot_reach_our_memory),
 		CASE(memory_is_read_through_proc_where_it_must_be),
 		CASE(threads_fault_independently),
@@ -505,15 +349,5 @@ int main(void)
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
 #else
-TEST(executor)
-{
-	skip_because("look-ahead needs x86-64");
-}
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {cmocka_unit_test(executor)};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}
+SKIPPED_MAIN("look-ahead needs x86-64")
 #endif

@@ -95,17 +95,5 @@ int main(void)
 }
 
 #else
-
-TEST(needs_x86_64)
-{
-	skip_because("look-ahead is x86-64 only");
-}
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {cmocka_unit_test(needs_x86_64)};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}
-
+SKIPPED_MAIN("look-ahead needs x86-64")
 #endif

@@ -3,7 +3,8 @@
  * A run: enters the runtime, and answers its requests until the stack is full or cannot go on.
  *
  * policy.c says what may run, form.c what code stands for it, translate.c joins that into blocks,
- * blocks.c caches them, memory.c holds the private memory, and runtime.S ties them together.
+ * blocks.c caches them, memory.c holds the private memory, which forecast.c helps to fill, and
+ * runtime.S ties them together.
  */
 #include "record/lookahead/executor/executor.h"
 
@@ -359,6 +360,7 @@ struct executor_result executor_run(struct executor *executor, struct executor_p
 		.ip = executor->ip,
 		.instructions = (uint32_t)(budget - machine->budget),
 		.pages = executor->memory.pages_read,
+		.reads = executor->memory.reads,
 		.translations = executor->blocks.translations - earlier_translations,
 	};
 }

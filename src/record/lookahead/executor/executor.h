@@ -80,6 +80,7 @@ struct executor_result {
 	uint64_t ip;           /* the first instruction that was not run */
 	uint32_t instructions; /* run, give or take the last few */
 	uint32_t pages;        /* read from the process */
+	uint32_t reads;        /* calls that those took */
 	uint32_t translations; /* blocks of code that had to be translated */
 };
 

@@ -42,11 +42,18 @@ void memory_free(struct memory *memory)
 
 static void forget_pages(struct memory *memory)
 {
+	if (memory->page_count > 0)
+		forecast_add_run(&memory->forecast);
 	for (size_t i = 0; i < memory->page_count; i++) {
-		memory->buckets[memory->pages[i].bucket] = 0;
-		clear_tlbs(memory, memory->pages[i].number);
+		const struct page *page = &memory->pages[i];
+
+		if (page->touched && !page->constant)
+			forecast_add_page(&memory->forecast, memory->stamp, page->number);
+		memory->buckets[page->bucket] = 0;
+		clear_tlbs(memory, page->number);
 	}
 	memory->page_count = 0;
+	memory->touched_count = 0;
 	memory->copy_count = 0;
 }
 
@@ -59,26 +66,81 @@ void memory_prepare(struct memory *memory)
 
 /* ---- Pages */
 
-static uint8_t *next_copy(const struct memory *memory)
+/* The page's bucket, or the empty one that it would take. */
+static size_t find_bucket(const struct memory *memory, uint64_t number)
 {
-	return memory->copies.bytes + (1 + memory->copy_count) * PAGE_BYTES;
+	size_t bucket = spread(number) % COUNT_OF(memory->buckets);
+
+	while (memory->buckets[bucket] &&
+	       memory->pages[memory->buckets[bucket] - 1].number != number)
+		bucket = (bucket + 1) % COUNT_OF(memory->buckets);
+	return bucket;
 }
 
-static bool read_page(struct memory *memory, uint64_t number, uint8_t *copy)
+static struct page *find_page(struct memory *memory, uint64_t number)
 {
-	memory->pages_read++;
-	return executor_process_read(memory->process, memory->tid, number << PAGE_BITS, copy,
-	                             PAGE_BYTES) == PAGE_BYTES;
+	const size_t known = memory->buckets[find_bucket(memory, number)];
+
+	return known ? &memory->pages[known - 1] : NULL;
 }
 
-static uint8_t *copy_changing_page(struct memory *memory, uint64_t number)
+static struct page *add_page(struct memory *memory, uint64_t number, uint8_t *copy, bool constant)
 {
-	uint8_t *copy = next_copy(memory);
+	const size_t bucket = find_bucket(memory, number);
+	struct page *page = &memory->pages[memory->page_count++];
 
-	if (!read_page(memory, number, copy))
-		return NULL;
-	memory->copy_count++;
-	return copy;
+	*page = (struct page){number, copy, (uint16_t)bucket, .constant = constant};
+	memory->buckets[bucket] = (uint16_t)memory->page_count;
+	return page;
+}
+
+static struct iovec piece_of(uint64_t number)
+{
+	return (struct iovec){.iov_base = (void *)(number << PAGE_BITS), .iov_len = PAGE_BYTES};
+}
+
+/* Returns how many were read: those before the first that cannot be. */
+static size_t read_pages(struct memory *memory, const struct iovec *pieces, size_t count,
+                         uint8_t *copies)
+{
+	memory->reads++;
+	memory->pages_read += (uint32_t)count;
+	return process_read_pieces(memory->process, memory->tid, pieces, count, copies) /
+	       PAGE_BYTES;
+}
+
+/* The pages to read along with this one. Through /proc each would take a call of its own. */
+static size_t list_guesses(struct memory *memory, uint64_t number, struct iovec *pieces)
+{
+	const size_t room = MEMORY_MAX_GUESSES - (memory->page_count - memory->touched_count);
+	uint64_t guesses[FORECAST_RUN_PAGES];
+	size_t count = 0;
+
+	if (memory->process->needs_memory_fd)
+		return 0;
+
+	const size_t found = forecast_companions(&memory->forecast, memory->stamp, number, guesses);
+	for (size_t i = 0; i < found && count < room; i++)
+		if (!find_page(memory, guesses[i]) &&
+		    !process_is_constant(memory->process, guesses[i] << PAGE_BITS))
+			pieces[count++] = piece_of(guesses[i]);
+	return count;
+}
+
+static struct page *add_changing_page(struct memory *memory, uint64_t number)
+{
+	struct iovec pieces[1 + FORECAST_RUN_PAGES];
+	uint8_t *copies = memory->copies.bytes + (1 + memory->copy_count) * PAGE_BYTES;
+
+	pieces[0] = piece_of(number);
+
+	const size_t count =
+		read_pages(memory, pieces, 1 + list_guesses(memory, number, &pieces[1]), copies);
+	for (size_t i = 0; i < count; i++)
+		add_page(memory, (uintptr_t)pieces[i].iov_base >> PAGE_BITS,
+		         copies + i * PAGE_BYTES, false);
+	memory->copy_count += count;
+	return find_page(memory, number);
 }
 
 /* The oldest that this run does not use. A run uses at most half of them. */
@@ -92,71 +154,52 @@ static uint16_t replaceable_kept_page(struct memory *memory)
 	return index;
 }
 
-static uint8_t *copy_constant_page(struct memory *memory, uint64_t number)
+static struct page *add_constant_page(struct memory *memory, uint64_t number)
 {
-	const uint64_t stamp = memory->process->stamp;
+	const uint64_t stamp = memory->stamp;
+	const struct iovec piece = piece_of(number);
 	uint16_t *index =
 		&memory->kept_buckets[(spread(stamp) + number) % COUNT_OF(memory->kept_buckets)];
 
 	if (memory->kept[*index].number != number || memory->kept[*index].stamp != stamp) {
 		*index = replaceable_kept_page(memory);
 		memory->kept[*index].stamp = 0;
-		if (!read_page(memory, number, memory->kept_copies.bytes + *index * PAGE_BYTES))
+		if (!read_pages(memory, &piece, 1, memory->kept_copies.bytes + *index * PAGE_BYTES))
 			return NULL;
 	}
 	memory->kept[*index] = (struct kept_page){number, stamp, memory->run};
-	return memory->kept_copies.bytes + *index * PAGE_BYTES;
-}
-
-/* The page's bucket, or the empty one that it would take. */
-static size_t find_bucket(const struct memory *memory, uint64_t number)
-{
-	size_t bucket = spread(number) % COUNT_OF(memory->buckets);
-
-	while (memory->buckets[bucket] &&
-	       memory->pages[memory->buckets[bucket] - 1].number != number)
-		bucket = (bucket + 1) % COUNT_OF(memory->buckets);
-	return bucket;
-}
-
-static struct page *add_page(struct memory *memory, uint64_t number, uint8_t *copy, bool constant)
-{
-	const size_t bucket = find_bucket(memory, number);
-	struct page *page = &memory->pages[memory->page_count++];
-
-	*page = (struct page){number, copy, (uint16_t)bucket, .constant = constant};
-	memory->buckets[bucket] = (uint16_t)memory->page_count;
-	return page;
+	return add_page(memory, number, memory->kept_copies.bytes + *index * PAGE_BYTES, true);
 }
 
 static struct page *get_page(struct memory *memory, uint64_t address)
 {
 	const uint64_t number = address >> PAGE_BITS;
-	const size_t known = memory->buckets[find_bucket(memory, number)];
+	struct page *page = find_page(memory, number);
 
-	if (known)
-		return &memory->pages[known - 1];
-	if (memory->page_count >= memory->page_limit) {
+	if (page && page->touched)
+		return page;
+	if (memory->touched_count >= memory->page_limit) {
 		memory->failure = EXECUTOR_STOP_BUDGET;
 		return NULL;
 	}
-
-	const bool constant = process_is_constant(memory->process, address);
-	uint8_t *copy =
-		constant ? copy_constant_page(memory, number) : copy_changing_page(memory, number);
-
-	if (!copy) {
+	if (!page)
+		page = process_is_constant(memory->process, address)
+		               ? add_constant_page(memory, number)
+		               : add_changing_page(memory, number);
+	if (!page) {
 		memory->failure = EXECUTOR_STOP_MEMORY;
 		return NULL;
 	}
-	return add_page(memory, number, copy, constant);
+	page->touched = true;
+	memory->touched_count++;
+	return page;
 }
 
 const uint8_t *memory_touched_page(const struct memory *memory, uint64_t address)
 {
 	const size_t known = memory->buckets[find_bucket(memory, address >> PAGE_BITS)];
 
-	return known ? memory->pages[known - 1].copy : NULL;
+	return known && memory->pages[known - 1].touched ? memory->pages[known - 1].copy : NULL;
 }
 
 /* ---- Operands */
@@ -287,9 +330,11 @@ void memory_begin(struct memory *memory, struct executor_process *process, pid_t
 	forget_pages(memory);
 	memory->process = process;
 	memory->tid = tid;
+	memory->stamp = process->stamp;
 	memory->run++;
-	memory->page_limit = MIN(page_limit, MEMORY_MAX_PAGES);
+	memory->page_limit = MIN(page_limit, MEMORY_MAX_PAGES - MEMORY_MAX_GUESSES);
 	memory->pages_read = 0;
+	memory->reads = 0;
 }
 
 void memory_end(struct memory *memory)

@@ -1,16 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * One run's private view of a process's memory: pages are copied when first touched, and entered in
- * the machine's TLBs. Copies of constant pages outlive the run.
+ * One run's private view of a process's memory: pages are copied when first touched, or along with
+ * one that is, and entered in the machine's TLBs. Copies of constant pages outlive the run.
  */
 #ifndef BRREC_RECORD_LOOKAHEAD_EXECUTOR_MEMORY_H
 #define BRREC_RECORD_LOOKAHEAD_EXECUTOR_MEMORY_H
 
+#include "record/lookahead/executor/forecast.h"
 #include "record/lookahead/executor/machine.h"
 #include "record/lookahead/executor/process.h"
 #include "record/lookahead/executor/region.h"
 
 #define MEMORY_MAX_PAGES 1024
+#define MEMORY_MAX_GUESSES 128 /* of those pages */
 #define MEMORY_KEPT_PAGES 2048
 #define MEMORY_MAX_OPERAND 64
 
@@ -19,6 +21,7 @@ struct page {
 	uint8_t *copy;
 	uint16_t bucket;
 	bool constant;
+	bool touched;    /* or else only guessed */
 	bool holds_code; /* that ran in this run: writes to it bypass the TLB, and so are seen */
 };
 
@@ -32,9 +35,12 @@ struct memory {
 	struct machine *machine;
 	struct executor_process *process;
 	pid_t tid;
+	uint64_t stamp; /* the process's, which may be gone when the run is learnt from */
 	uint64_t run;
 	size_t page_limit;
+	size_t touched_count;
 	uint32_t pages_read;
+	uint32_t reads;
 	enum executor_stop failure; /* why the last call that failed did so */
 
 	/* An operand that straddles two pages is put together here, and later written back. */
@@ -52,12 +58,14 @@ struct memory {
 	size_t kept_total; /* ever read; the oldest is replaced first */
 	struct kept_page kept[MEMORY_KEPT_PAGES];
 	uint16_t kept_buckets[8 * MEMORY_KEPT_PAGES]; /* an index into `kept`, to be checked */
+
+	struct forecast forecast;
 };
 
 /* `memory` must be zeroed. Free it even after a failure. */
 bool memory_init(struct memory *memory, struct machine *machine, struct error *err);
 void memory_free(struct memory *memory);
-/* Forgets the last run's pages, and faults in memory for the next. */
+/* Learns from and forgets the last run's pages, and faults in memory for the next. */
 void memory_prepare(struct memory *memory);
 
 void memory_begin(struct memory *memory, struct executor_process *process, pid_t tid,
