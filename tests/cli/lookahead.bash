@@ -80,6 +80,11 @@ in_every_way() {
 	return "$failed"
 }
 
+# A sanitised brrec looks for leaks by tracing itself, and fails where ptrace is denied.
+spare_leak_check() {
+	export LSAN_OPTIONS=detect_leaks=0
+}
+
 record() {
 	timeout -k 5 120 "${RECORD[@]}" "$@"
 }

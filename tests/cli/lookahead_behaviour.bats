@@ -342,6 +342,7 @@ names_other_tracer() {
 	need_root
 	unshare --mount true || skip "no mount namespace can be made here"
 	start_server
+	spare_leak_check
 	# shellcheck disable=SC2016
 	run -125 unshare --mount sh -c 'mount -t tmpfs none /proc/sys/kernel &&
 		mkdir /proc/sys/kernel/yama && echo 1 >/proc/sys/kernel/yama/ptrace_scope &&

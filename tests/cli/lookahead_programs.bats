@@ -188,6 +188,7 @@ warns_of_leak_sanitizer() {
 }
 
 says_ptrace_is_denied() {
+	spare_leak_check
 	run -125 "${AS[@]}" deny perf_event_open,ptrace brrec record touch ran
 	assert_contains "${lines[0]}" "look-ahead needs ptrace, which a seccomp filter denies here"
 	assert_contains "$output" "--cap-add SYS_PTRACE"
