@@ -143,6 +143,26 @@ lists_open_calls() {
 		contains(["_start>__libc_start_main", "main>outer", "outer>middle", "middle>inner"])'
 }
 
+finds_late_caller() {
+	record -q -F 500 -j stack "$HERE/app" "$HERE/liblate.so"
+	report_is '[.edges[] | .from_symbol + ">" + .to_symbol] | contains(["main>relay", "relay>work"])'
+}
+
+@test "-j stack finds a caller in a new library in which no tick falls" {
+	need cc
+	cat >app.c <<-'C'
+		#include <dlfcn.h>
+		static void work(void) { for (long n = 50000000; n--;) __asm__ volatile(""); }
+		int main(int argc, char **argv) {
+			work();
+			((void (*)(void (*)(void)))dlsym(dlopen(argv[1], RTLD_NOW), "relay"))(work);
+		}
+	C
+	cc -o app app.c -ldl
+	echo 'void relay(void (*work)(void)) { work(); }' | cc -xc - -shared -fPIC -o liblate.so
+	in_every_way finds_late_caller
+}
+
 @test "-j stack survives a library that is cut short while it runs" {
 	need cc
 	cat >cut.c <<-'C'

@@ -66,14 +66,15 @@ static struct stack look_ahead(struct tracing *tracing, struct traced_thread *th
 	return (struct stack){result.ip, result.count};
 }
 
-static size_t unwind_once(struct tracing *tracing, struct traced_process *process,
-                          const struct executor_thread *state)
+static struct unwinder_result unwind_once(struct tracing *tracing, struct traced_process *process,
+                                          const struct executor_thread *state)
 {
 	if (!process->unwinder)
 		process->unwinder = unwinder_new(process->memory, state->tid);
-	return process->unwinder ? unwinder_list_calls(process->unwinder, state, tracing->entries,
-	                                               tracing->config.settings->depth)
-	                         : 0;
+	if (!process->unwinder)
+		return (struct unwinder_result){0};
+	return unwinder_list_calls(process->unwinder, state, tracing->entries,
+	                           tracing->config.settings->depth);
 }
 
 /* An unwinder knows the files that were mapped when it was made. */
@@ -96,11 +97,13 @@ static struct stack unwind(struct tracing *tracing, struct traced_thread *thread
 	sideband_cover(tracing, thread, &here, 1, time);
 	(void)drop_stale_unwinder(process);
 
-	size_t count = unwind_once(tracing, process, state);
-	sideband_cover(tracing, thread, tracing->entries, count, time);
+	struct unwinder_result calls = unwind_once(tracing, process, state);
+	sideband_cover(tracing, thread, tracing->entries, calls.count, time);
+	if (calls.stray_address != 0)
+		sideband_look_for(tracing, thread, calls.stray_address, time);
 	if (drop_stale_unwinder(process))
-		count = unwind_once(tracing, process, state);
-	return (struct stack){state->regs.rip, count};
+		calls = unwind_once(tracing, process, state);
+	return (struct stack){state->regs.rip, calls.count};
 }
 
 /* Returns when the pause ended. */

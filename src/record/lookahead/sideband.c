@@ -114,6 +114,19 @@ void sideband_cover(struct tracing *tracing, struct traced_thread *thread,
 		refresh_mappings(tracing, thread, time);
 }
 
+void sideband_look_for(struct tracing *tracing, struct traced_thread *thread, uint64_t address,
+                       uint64_t time)
+{
+	const struct branch_entry there = {.from = address, .to = address};
+	struct traced_process *process = thread->process;
+
+	if (time < process->looked_in_vain_at + SOONEST_REFRESH_NS)
+		return;
+	sideband_cover(tracing, thread, &there, 1, time);
+	if (!mappings_cover(&process->mappings, thread->tid, &there, 1))
+		process->looked_in_vain_at = time;
+}
+
 /* ---- Tasks */
 
 static void write_name(struct tracing *tracing, struct traced_thread *thread, bool exec,

@@ -30,6 +30,7 @@ struct traced_process {
 	struct mappings mappings;
 	bool mappings_changed;
 	uint64_t mappings_read_at;
+	uint64_t looked_in_vain_at;
 	struct unwinder *unwinder; /* under -j stack, once sampled */
 	uint64_t unwinder_version; /* the code_version of the mappings that it knows */
 };
@@ -161,6 +162,9 @@ void sideband_read_news(struct tracing *tracing);
 /* After a run: makes sure that the mappings of these branches are known as of `time`. */
 void sideband_cover(struct tracing *tracing, struct traced_thread *thread,
                     const struct branch_entry *entries, size_t count, uint64_t time);
+/* The same for an address that may be nonsense, and so is not worth a listing in every pause. */
+void sideband_look_for(struct tracing *tracing, struct traced_thread *thread, uint64_t address,
+                       uint64_t time);
 /* Once the thread runs again: catches up with its name and its mappings. */
 void sideband_catch_up(struct tracing *tracing, struct traced_thread *thread, uint64_t time);
 

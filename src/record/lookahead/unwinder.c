@@ -36,6 +36,7 @@ struct walk {
 	size_t count;
 	size_t frames;
 	uint64_t callee; /* the function of the frame before, or 0 */
+	uint64_t stray_address;
 	uint64_t window_start;
 	size_t window_size;
 	uint8_t window[WINDOW_SIZE]; /* on the thread's stack, to save system calls */
@@ -164,6 +165,16 @@ static void add_call(struct walk *walk, uint64_t return_address)
 	walk->callee = site.function;
 }
 
+/* libdw can give an address in a gap to the module below it. */
+static bool is_in_known_file(const struct unwinder *unwinder, uint64_t address)
+{
+	Dwfl_Module *module = dwfl_addrmodule(unwinder->dwfl, address);
+	Dwarf_Addr end = 0;
+
+	(void)dwfl_module_info(module, NULL, NULL, &end, NULL, NULL, NULL, NULL);
+	return address < end;
+}
+
 static int visit_frame(Dwfl_Frame *frame, void *argument)
 {
 	struct walk *walk = argument;
@@ -172,6 +183,8 @@ static int visit_frame(Dwfl_Frame *frame, void *argument)
 
 	if (!dwfl_frame_pc(frame, &pc, &interrupted))
 		return DWARF_CB_ABORT;
+	if (walk->stray_address == 0 && !is_in_known_file(walk->unwinder, pc))
+		walk->stray_address = pc;
 	if (interrupted)
 		walk->callee = call_site_function_start(walk->unwinder->dwfl, pc);
 	else
@@ -181,8 +194,9 @@ static int visit_frame(Dwfl_Frame *frame, void *argument)
 	               : DWARF_CB_ABORT;
 }
 
-size_t unwinder_list_calls(struct unwinder *unwinder, const struct executor_thread *thread,
-                           struct branch_entry *entries, size_t capacity)
+struct unwinder_result unwinder_list_calls(struct unwinder *unwinder,
+                                           const struct executor_thread *thread,
+                                           struct branch_entry *entries, size_t capacity)
 {
 	struct walk walk = {
 		.unwinder = unwinder, .thread = thread, .entries = entries, .capacity = capacity};
@@ -194,7 +208,7 @@ size_t unwinder_list_calls(struct unwinder *unwinder, const struct executor_thre
 	(void)dwfl_getthread_frames(unwinder->dwfl, thread->tid, visit_frame, &walk);
 	truncation_guard_end();
 	unwinder->walk = NULL;
-	return walk.count;
+	return (struct unwinder_result){walk.count, walk.stray_address};
 }
 
 /* Attaching opens the first file, to learn the architecture. */

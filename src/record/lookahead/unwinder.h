@@ -13,12 +13,19 @@ struct unwinder;
  */
 struct unwinder *unwinder_new(struct executor_process *memory, pid_t tid);
 
+struct unwinder_result {
+	size_t count;
+	/* The first frame's address that is in none of those files, or 0. It may be nonsense. */
+	uint64_t stray_address;
+};
+
 /*
- * Writes at most `capacity` entries, call site to callee, innermost first, and returns how many. A
- * call whose site or callee cannot be established is left out.
+ * Writes at most `capacity` entries, call site to callee, innermost first. A call whose site or
+ * callee cannot be established is left out.
  */
-size_t unwinder_list_calls(struct unwinder *unwinder, const struct executor_thread *thread,
-                           struct branch_entry *entries, size_t capacity);
+struct unwinder_result unwinder_list_calls(struct unwinder *unwinder,
+                                           const struct executor_thread *thread,
+                                           struct branch_entry *entries, size_t capacity);
 
 /* Takes NULL. */
 void unwinder_free(struct unwinder *unwinder);
