@@ -16,6 +16,15 @@
 
 /* Untrusted text; NULL gives null. A byte that is not UTF-8 becomes the four characters \xNN. */
 json_t *cli_json_text(const char *text);
+
+/* Whether `text` can stand between quotes as it is, which is far quicker than through jansson. */
+static inline bool cli_json_is_plain(const char *text)
+{
+	while (*text >= ' ' && *text <= '~' && *text != '"' && *text != '\\')
+		text++;
+	return *text == '\0';
+}
+
 /* An integer. jansson's are signed, so one beyond 2^63 - 1 stays at that. */
 json_t *cli_json_count(uint64_t count);
 /* A string such as "0x1189": many JSON readers round integers beyond 2^53. */

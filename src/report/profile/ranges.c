@@ -13,7 +13,7 @@
 #define TYPE_FLAGS (UINT64_C(0xf) << BRANCH_TYPE_SHIFT | UINT64_C(0xf) << BRANCH_NEW_TYPE_SHIFT)
 
 enum {
-	FETCH_AHEAD = 12
+	BATCH = 64
 };
 
 struct range_key {
@@ -91,16 +91,37 @@ __attribute__((noinline)) static struct tally_slot *learn(struct range_counter *
 	return tally_insert(&counter->tally, key, (uint32_t)table_index_of(&counter->known, range));
 }
 
-static struct tally_key key_of(uint64_t start, const struct branch_entry *last, uint64_t context)
+/* A range whose slot is being fetched. */
+struct pending_range {
+	struct tally_key key;
+	uint32_t hash;
+	const struct branch_entry *last;
+};
+
+static bool count_batch(struct range_counter *counter, const struct stream_sample *sample,
+                        const struct pending_range *ranges, size_t count)
 {
-	return (struct tally_key){start, last->from, context | (last->flags & TYPE_FLAGS)};
+	struct tally_index index = counter->tally.index;
+
+	for (const struct pending_range *range = ranges; range < ranges + count; range++) {
+		struct tally_slot *slot = tally_find_prepared(&index, range->key, range->hash);
+
+		if (__builtin_expect(slot->key.tag == 0, 0)) {
+			slot = learn(counter, sample, range->last, range->key);
+			if (!slot)
+				return false;
+			index = counter->tally.index;
+		}
+		tally_add(slot, 0);
+	}
+	return true;
 }
 
 bool range_counter_add(struct range_counter *counter, const struct stream_sample *sample,
                        uint64_t context)
 {
-	const struct branch_entry *entries = sample->data.branches;
-	struct tally_index index = counter->tally.index;
+	struct pending_range batch[BATCH];
+	size_t count = 0;
 	uint64_t start = sample->resumed_at;
 
 	if (!branch_filter_is_gapless(sample->stack_filter))
@@ -109,28 +130,24 @@ bool range_counter_add(struct range_counter *counter, const struct stream_sample
 	tally_expect(&counter->tally, sample->data.branch_count);
 
 	for (size_t i = sample->data.branch_count; i-- > 0;) {
-		const struct branch_entry *entry = &entries[i];
-		const struct tally_key key = key_of(start, entry, context);
+		const struct branch_entry *entry = &sample->data.branches[i];
+		const struct tally_key key = {start, entry->from,
+		                              context | (entry->flags & TYPE_FLAGS)};
 
-		if (i >= FETCH_AHEAD)
-			tally_prepare(&index, key_of(entry[1 - FETCH_AHEAD].to, entry - FETCH_AHEAD,
-			                             context));
 		if (branch_entry_is_wrong_path(entry))
 			continue;
 		start = entry->to;
 		if (key.from == 0 || key.to == 0)
 			continue;
-
-		struct tally_slot *slot = tally_find(&index, key);
-		if (__builtin_expect(slot->key.tag == 0, 0)) {
-			slot = learn(counter, sample, entry, key);
-			if (!slot)
-				return false;
-			index = counter->tally.index;
-		}
-		tally_add(slot, 0);
+		batch[count++] = (struct pending_range){
+			key, tally_prepare(&counter->tally.index, key), entry};
+		if (count < BATCH)
+			continue;
+		if (!count_batch(counter, sample, batch, count))
+			return false;
+		count = 0;
 	}
-	return true;
+	return count_batch(counter, sample, batch, count);
 }
 
 static int compare_spots(const void *a, const void *b)
@@ -178,26 +195,36 @@ static int compare_ranges(const void *left, const void *right)
 	return order != 0 ? order : COMPARE(a->end, b->end);
 }
 
-static bool keep_possible_ranges(struct range_counter *counter, const spot_list *barriers)
+static bool list_ranges(const struct table *known, struct profile *profile)
 {
-	struct profile *profile = counter->profile;
+	for (size_t i = 0; i < known->count; i++) {
+		const struct known_range *range = table_at(known, i);
+		const struct range_key *key = &range->key;
 
-	for (size_t i = 0; i < counter->known.count; i++) {
-		const struct known_range *known = table_at(&counter->known, i);
-		const struct profile_range range = {known->key.object, known->key.start,
-		                                    known->key.end, known->count};
-
-		if (first_spot_from(barriers, range.object, range.start) !=
-		    first_spot_from(barriers, range.object, range.end)) {
-			profile->impossible_ranges += range.count;
-			continue;
-		}
-		if (!array_push(&profile->ranges, range))
+		if (!array_push(&profile->ranges, (struct profile_range){key->object, key->start,
+		                                                         key->end, range->count}))
 			return false;
-		profile->possible_ranges += range.count;
 	}
 	array_sort(&profile->ranges, compare_ranges);
 	return true;
+}
+
+static void drop_impossible_ranges(struct profile *profile, const spot_list *barriers)
+{
+	size_t kept = 0;
+
+	array_for_each(range, &profile->ranges) {
+		const size_t next = first_spot_from(barriers, range->object, range->start);
+
+		if (next < barriers->count && barriers->items[next].at.object == range->object &&
+		    barriers->items[next].at.address < range->end) {
+			profile->impossible_ranges += range->count;
+		} else {
+			profile->possible_ranges += range->count;
+			profile->ranges.items[kept++] = *range;
+		}
+	}
+	profile->ranges.count = kept;
 }
 
 static bool list_conditionals(struct profile *profile, spot_list *spots)
@@ -246,10 +273,12 @@ bool range_counter_finish(struct range_counter *counter)
 	tally_free(&counter->tally);
 
 	const bool listed = list_barriers(&counter->known, &barriers) &&
-	                    keep_possible_ranges(counter, &barriers) &&
+	                    list_ranges(&counter->known, counter->profile) &&
 	                    list_conditionals(counter->profile, &conditionals);
-	if (listed)
+	if (listed) {
+		drop_impossible_ranges(counter->profile, &barriers);
 		count_outcomes(counter->profile, &conditionals);
+	}
 	array_free(&barriers);
 	array_free(&conditionals);
 	return listed;

@@ -13,7 +13,7 @@
  * as long as that is cheap.
  */
 enum {
-	FIRST_SLOTS = 1 << 12,
+	FIRST_SLOTS = 1 << 8,
 	SPARSE_SLOTS = 1 << 17,
 	MAX_SLOTS = 1 << 18,
 };
@@ -117,11 +117,20 @@ static bool grow(struct tally *tally)
 	return true;
 }
 
+/*
+ * At its largest the table gets crowded, since starting afresh means resolving every key again. The
+ * hot keys came early, and keep their short probes.
+ */
+static size_t key_limit(size_t slots)
+{
+	if (slots == MAX_SLOTS)
+		return slots / 8 * 7;
+	return slots / (slots < SPARSE_SLOTS ? 8 : 2);
+}
+
 struct tally_slot *tally_insert(struct tally *tally, struct tally_key key, uint32_t note)
 {
-	const size_t limit = slot_count(tally) / (slot_count(tally) < SPARSE_SLOTS ? 8 : 2);
-
-	if (tally->used >= limit && !grow(tally))
+	if (tally->used >= key_limit(slot_count(tally)) && !grow(tally))
 		tally_clear(tally);
 	tally->used++;
 	return place(tally, (struct tally_slot){.key = key}, note);

@@ -71,7 +71,10 @@ void tally_clear(struct tally *tally);
 /* Adds a key that is not there. It cannot fail, but may drain, and moves the other slots. */
 struct tally_slot *tally_insert(struct tally *tally, struct tally_key key, uint32_t note);
 
-/* Hashes `key`, and starts to fetch its slot. The hash stays good whatever is inserted. */
+/*
+ * Hashes `key`, and starts to fetch its slot. The hash stays good whatever is inserted.
+ * Use it: a compiler may drop the whole call, fetch and all, if the result is ignored.
+ */
 static inline uint32_t tally_prepare(const struct tally_index *index, struct tally_key key)
 {
 	const uint64_t mixed = key.from * index->factors[0] + key.to * index->factors[1] +

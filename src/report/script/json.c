@@ -58,16 +58,10 @@ static void put_quoted(struct buffer *out, const char *text, size_t length)
 /* NULL gives null. */
 static void put_text(struct buffer *out, const char *text)
 {
-	const char *end = text;
-
-	if (!text) {
+	if (!text)
 		put(out, "null");
-		return;
-	}
-	while (*end >= ' ' && *end <= '~' && *end != '"' && *end != '\\')
-		end++;
-	if (*end == '\0')
-		put_quoted(out, text, (size_t)(end - text));
+	else if (cli_json_is_plain(text))
+		put_quoted(out, text, strlen(text));
 	else
 		put_value(out, cli_json_text(text));
 }

@@ -15,12 +15,22 @@ json_t *json_of_types(const struct branch_type_stat *stat, enum arch arch)
 	return types;
 }
 
+static bool print_text(const char *text, FILE *out, struct error *err)
+{
+	if (!cli_json_is_plain(text))
+		return cli_json_print_part(out, cli_json_text(text), err);
+	fputc('"', out);
+	fputs(text, out);
+	fputc('"', out);
+	return true;
+}
+
 /* Counts, most of a long listing, need no escaping, and are much faster without jansson. */
 static bool print_cell(const struct cell *cell, enum arch arch, FILE *out, struct error *err)
 {
 	switch (cell->kind) {
 	case CELL_TEXT:
-		return cli_json_print_part(out, cli_json_text(cell->text), err);
+		return print_text(cell->text, out, err);
 	case CELL_FRACTION:
 	case CELL_MEAN:
 		return cli_json_print_part(out, cli_json_real(cell->real), err);
