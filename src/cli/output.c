@@ -2,13 +2,47 @@
 #include "cli/output.h"
 
 #include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/macros.h"
 #include "perfdata/format.h"
+
+/* A copy of the latest temporary name, which a signal handler on any thread can read. */
+static char unfinished_path[PATH_MAX];
+static atomic_bool has_unfinished;
+
+static void remove_unfinished(int number)
+{
+	if (has_unfinished)
+		(void)unlink(unfinished_path);
+	(void)raise(number);
+}
+
+void output_clean_up_on_signals(void)
+{
+	static const int numbers[] = {SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
+	const struct sigaction once = {.sa_handler = remove_unfinished,
+	                               .sa_flags = (int)SA_RESETHAND};
+	struct sigaction before;
+
+	for (size_t i = 0; i < COUNT_OF(numbers); i++)
+		if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL)
+			(void)sigaction(numbers[i], &once, NULL);
+}
+
+static void forget_temporary(struct output *output)
+{
+	has_unfinished = false;
+	free(output->temporary);
+	output->temporary = NULL;
+}
 
 static bool refuse(const struct output *output, struct error *err)
 {
@@ -44,6 +78,7 @@ static bool open_temporary(struct output *output, const struct stat *earlier)
 		return false;
 	}
 	output->temporary = temporary;
+	has_unfinished = snprintf(unfinished_path, PATH_MAX, "%s", temporary) < PATH_MAX;
 	return output->kind == OUTPUT_RECORDING ||
 	       fchmod(output->fd, earlier ? earlier->st_mode & 0666 : mode_by_umask()) == 0;
 }
@@ -161,8 +196,7 @@ bool output_keep(struct output *output, struct error *err)
 		return false;
 	if (rename(output->temporary, output->path) != 0)
 		return refuse(output, err);
-	free(output->temporary);
-	output->temporary = NULL;
+	forget_temporary(output);
 	return true;
 }
 
@@ -189,7 +223,7 @@ void output_abandon(struct output *output)
 		close(output->fd);
 	if (output->temporary)
 		unlink(output->temporary);
-	free(output->temporary);
+	forget_temporary(output);
 	free(output->path);
 	*output = (struct output){.fd = -1, .name = output->name};
 }

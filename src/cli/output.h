@@ -25,6 +25,9 @@ struct output {
 	char *temporary; /* NULL once kept */
 };
 
+/* From now on, a signal that ends the program first removes an output that was not yet kept. */
+void output_clean_up_on_signals(void);
+
 /* Whether `path` is NULL, "-" or another name for standard output. */
 bool output_is_stdout(const char *path);
 

@@ -163,6 +163,28 @@ same_contents() { # FILE FILE
 	assert_equal "$(echo a.data*)" "a.data a.data.old"
 }
 
+@test "a signal leaves no half-written file behind" {
+	make_stream --pipe --plain stream.data
+	mkfifo pipe
+	local signal status
+	for signal in INT TERM; do
+		env --default-signal=INT brrec convert -i pipe -o out.data 2>messages 3>&- &
+		exec 5>pipe
+		cat stream.data >&5
+		until compgen -G 'out.data.*' >/dev/null; do sleep 0.02; done
+		kill -$signal $!
+		if [[ $signal == INT ]]; then
+			until grep -q "interrupt again" messages; do sleep 0.02; done
+			kill -INT $!
+		fi
+		status=0
+		wait $! || status=$?
+		exec 5>&-
+		assert_equal "$(kill -l $status)" $signal
+		assert_equal "$(echo out.data*)" "out.data*"
+	done
+}
+
 @test "usage errors" {
 	run -64 brrec convert -i a.data
 	assert_contains "$output" "Add -o FILE"

@@ -110,6 +110,7 @@ int convert_command(int argc, char **argv)
 
 	if (!arguments_parse(&convert_argp, argc, argv, &settings, &err))
 		return cli_fail(&err, STATUS_USAGE);
+	output_clean_up_on_signals();
 	if (!input_file_open(&input, settings.input, &err))
 		return cli_fail(&err, STATUS_FAILED);
 

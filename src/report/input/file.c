@@ -33,12 +33,14 @@ static bool input_is_offered(void)
 	       (S_ISFIFO(status.st_mode) || (S_ISREG(status.st_mode) && status.st_size > 0));
 }
 
+static struct sigaction usual_interrupt;
+
 static void note_interrupt(int number)
 {
 	static const char text[] = "brrec: reading the pipe to its end; interrupt again to quit\n";
 	const int saved = errno;
 
-	(void)number;
+	(void)sigaction(number, &usual_interrupt, NULL);
 	(void)!write(STDERR_FILENO, text, sizeof(text) - 1);
 	errno = saved;
 }
@@ -46,14 +48,12 @@ static void note_interrupt(int number)
 /* Ctrl-C reaches a whole pipeline. It is how a recorder is stopped, and its last records follow. */
 static void outlast_one_interrupt(struct input_file *file, int fd)
 {
-	const struct sigaction once = {.sa_handler = note_interrupt,
-	                               .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
-	struct sigaction before;
+	const struct sigaction once = {.sa_handler = note_interrupt, .sa_flags = SA_RESTART};
 	struct stat status;
 
 	file->catches_interrupt = fstat(fd, &status) == 0 && S_ISFIFO(status.st_mode) &&
-	                          sigaction(SIGINT, NULL, &before) == 0 &&
-	                          before.sa_handler == SIG_DFL &&
+	                          sigaction(SIGINT, NULL, &usual_interrupt) == 0 &&
+	                          usual_interrupt.sa_handler != SIG_IGN &&
 	                          sigaction(SIGINT, &once, NULL) == 0;
 }
 
@@ -162,7 +162,7 @@ void input_file_warn_of_damage(const struct input_file *file, notice_fn *warn)
 void input_file_close(struct input_file *file)
 {
 	if (file->catches_interrupt)
-		signal(SIGINT, SIG_DFL);
+		(void)sigaction(SIGINT, &usual_interrupt, NULL);
 	perfdata_reader_free(file->reader);
 	if (file->fd >= 0)
 		close(file->fd);

@@ -167,6 +167,7 @@ static bool print(const struct settings *settings, const struct profile *profile
 	                              top_of(settings)};
 	struct output output;
 
+	output_clean_up_on_signals();
 	if (!output_open(&output, settings->output, OUTPUT_RESULT, err))
 		return false;
 	/* Having had a second thread, stdio would lock for every call. */
