@@ -96,10 +96,10 @@ same_contents() { # FILE FILE
 	assert_contains "$output" "records that brrec cannot turn into this byte order are left out: 9"
 }
 
-@test "unknown features stay in a file; a stream says that it drops them" {
+@test "unknown records and features stay in a file; a stream says that it drops the features" {
 	"$TOOLS/foreign_recording" unknown >a.data
 	run -0 brrec convert -q a.data -o b.data
-	assert_equal "$output" ""
+	assert_equal "$output" "brrec: warning: records that perf 6.1 does not know, and will stop at, are kept: 9"
 	grep -qa future b.data
 	same_contents a.data b.data
 	brrec convert a.data -o - 2>warning >c.data

@@ -2,6 +2,7 @@
 #include "report/convert/copy.h"
 
 #include "base/number.h"
+#include "perfdata/auxtrace.h"
 #include "perfdata/decode.h"
 #include "perfdata/feature_encode.h"
 #include "perfdata/layout.h"
@@ -19,6 +20,7 @@ struct copy {
 	struct buffer records;
 	uint64_t samples;
 	uint64_t records_left_out;
+	uint64_t records_strange_to_perf;
 };
 
 static bool copy_events(struct perfdata_header *header, const struct perfdata_header *source)
@@ -113,6 +115,13 @@ static bool is_sound(const struct copy *copy, const struct perfdata_record *reco
 	}
 }
 
+/* Such as simpleperf's own, and those of a later perf. */
+static bool is_strange_to_perf(uint32_t type)
+{
+	return (type > AUXTRACE_RECORD_HW_ID && type < PERFDATA_RECORD_ATTR) ||
+	       type > PERFDATA_RECORD_FINISHED_INIT;
+}
+
 static bool write_record(struct copy *copy, const struct perfdata_record *record, struct error *err)
 {
 	const struct perf_event_header *header = record->header;
@@ -132,6 +141,7 @@ static bool write_record(struct copy *copy, const struct perfdata_record *record
 	if (header->type == PERFDATA_RECORD_AUXTRACE)
 		return perfdata_writer_add_with_payload(copy->writer, header, record->payload,
 		                                        record->payload_size, err);
+	copy->records_strange_to_perf += is_strange_to_perf(header->type);
 	copy->samples += header->type == PERF_RECORD_SAMPLE;
 	return perfdata_writer_add(copy->writer, header, header->size, err);
 }
@@ -184,11 +194,14 @@ static void warn_of_omissions(const struct copy *copy, notice_fn *warn)
 	buffer_free(&list);
 }
 
-static void warn_of_long_attrs(const struct copy *copy, notice_fn *warn)
+static void warn_of_what_perf_refuses(const struct copy *copy, notice_fn *warn)
 {
 	if (perfdata_header_attr_size(copy->source) > PERFDATA_WRITTEN_ATTR_SIZE)
 		warn("an event sets config3 or a later field, which is kept; perf 6.1 will not "
 		     "open the result");
+	if (copy->records_strange_to_perf > 0)
+		warn("records that perf 6.1 does not know, and will stop at, are kept: %s",
+		     number_grouped(copy->records_strange_to_perf).text);
 }
 
 static bool run(struct copy *copy, struct error *err)
@@ -218,7 +231,7 @@ bool copy_recording(const struct input_file *input, const struct perfdata_writer
 		*summary = (struct copy_summary){copy.samples, perfdata_writer_size(copy.writer)};
 		input_file_warn_of_damage(input, warn);
 		warn_of_omissions(&copy, warn);
-		warn_of_long_attrs(&copy, warn);
+		warn_of_what_perf_refuses(&copy, warn);
 	}
 	perfdata_writer_free(copy.writer);
 	perfdata_header_free(&copy.header);
