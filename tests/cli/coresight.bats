@@ -167,6 +167,61 @@ assert_decodes_exactly() {
 	done
 }
 
+# bytes HEX...
+bytes() {
+	printf %b "$(printf '\\x%s' "$@")"
+}
+
+# long_address HEADER LABEL: that ETMv4 packet, in hex.
+long_address() {
+	local at
+	at=$(address_of "$2")
+	printf '%02x ' "0x$1" $((at >> 2 & 127)) $((at >> 9 & 127)) $((at >> 16 & 255)) 0 0 0 0 0
+}
+
+# start_at LABEL [UNSEEN]: synchronises, while so many elements are speculative, and starts tracing.
+start_at() {
+	echo 00 00 00 00 00 00 00 00 00 00 00 80 01 05 00 "${2:-00}" 04 "$(long_address 85 "$1")" 30
+}
+
+# assert_packets_give TRCIDR8 HEX_BYTES ERRORS [FROM:TO]...
+assert_packets_give() {
+	local pair
+	# shellcheck disable=SC2086
+	bytes $2 | "$TOOLS/etm_recording" --raw --speculation="$1" trace.data "$PWD/traced"
+	diff <(branches_of trace.data | cut -d' ' -f1,2) <(for pair in "${@:4}"; do
+		echo "$(address_of "${pair%:*}") $(address_of "${pair#*:}")"
+	done)
+	edges_of trace.data >/dev/null
+	assert_json report.json ".trace.errors == $3"
+}
+
+@test "speculation is resolved: only what was committed counts" {
+	local taken=f7 not_taken=f6 commit=2d cancel=2e mispredict=30
+	assert_packets_give 8 "$(start_at after_pointed) $not_taken $mispredict $not_taken $taken
+		$cancel 02 $taken $taken $commit 02" 0 after_pointed:even repeat:loop
+}
+
+@test "packets that resolve what is not there are errors, and decoding goes on" {
+	local packets sound
+	sound="$(start_at call_leaf) f7 2d 01"
+	# A misprediction after an address alone; then a commit and a cancel of too much.
+	for packets in "$sound 95 01 30" "$sound 2d 7f" "$sound 2e ff ff ff ff 07"; do
+		assert_packets_give 8 "$packets $sound" 1 call_leaf:leaf call_leaf:leaf
+	done
+}
+
+@test "an exception waits for its address, whatever the depth of speculation is said to be" {
+	local exception
+	exception="06 1d $(long_address 9d call_leaf)"
+	for depth in 0 0xffffffff; do
+		# shellcheck disable=SC2046,SC2086
+		bytes $(start_at call_leaf 05) $exception $([[ $depth == 0 ]] || echo 2d 01) |
+			"$TOOLS/etm_recording" --raw --speculation=$depth trace.data "$PWD/traced"
+		assert_equal "$(edges_of trace.data)" "$(address_of call_leaf) 0x0 IRQ 1"
+	done
+}
+
 @test "filters, export and diff take decoded trace like any other" {
 	encode --retstack
 	assert_equal "$(edges_of -j ind_call trace.data)" "$(expected_edges | grep IND_CALL)"
@@ -203,7 +258,7 @@ assert_arm32_decodes() {
 	assemble arm-linux-gnueabihf "$ROOT/tests/data/traced_arm32.s" traced32 -Ttext=0x10000
 	for framing in "" --unformatted; do
 		# shellcheck disable=SC2086
-		printf %b "$(printf '\\x%s' 00 00 00 00 00 80 "${@:3}")" |
+		bytes 00 00 00 00 00 80 "${@:3}" |
 			"$TOOLS/etm_recording" --etmidr="$1" --etmcr="$2" --etmccer=0x00800000 \
 				$framing trace.data "$PWD/traced32"
 		cat >truth <<-BRANCHES

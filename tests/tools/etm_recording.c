@@ -41,7 +41,9 @@ static struct {
 	uint64_t drop_aux;  /* all the AUX records */
 	uint64_t damage;    /* a seed by which to spoil bytes of the trace */
 	uint64_t aux_type;
-	/* With ETMIDR: the trace comes from standard input, and PROGRAM is a 32-bit one. */
+	uint64_t speculation; /* TRCIDR8 */
+	uint64_t raw;         /* the trace comes from standard input */
+	/* With ETMIDR it does too, and PROGRAM is a 32-bit one. */
 	uint64_t etmidr, etmcr, etmccer;
 } settings = {.version = 1, .runs = 1, .exception = 14, .aux_type = AUXTRACE_CORESIGHT};
 
@@ -60,6 +62,7 @@ static const struct {
 	SETTING(announce),        SETTING(hide),      SETTING(drop_data),
 	SETTING(drop_aux),        SETTING(damage),    SETTING(aux_type),
 	SETTING(etmidr),          SETTING(etmcr),     SETTING(etmccer),
+	SETTING(speculation),     SETTING(raw),
 };
 
 static const struct perf_event_attr attr = {
@@ -150,8 +153,10 @@ static void add_metadata(void)
 	const struct coresight_info info = {settings.version, PMU_TYPE, {units, program_count, 0}};
 	const struct etm4_options options = options_of(0);
 
-	for (uint32_t cpu = 0; cpu < program_count; cpu++)
+	for (uint32_t cpu = 0; cpu < program_count; cpu++) {
 		units[cpu] = etm4_unit(&options, cpu);
+		units[cpu].registers[CORESIGHT_IDR8] = (uint32_t)settings.speculation;
+	}
 	if (settings.etmidr)
 		units[0] = (struct coresight_unit){
 			.kind = CORESIGHT_ETM3,
@@ -202,7 +207,7 @@ static void trace_program(uint32_t program, struct buffer *trace)
 	const struct etm4_options options = options_of(program);
 	struct arm64 cpu;
 
-	if (settings.etmidr) {
+	if (settings.raw || settings.etmidr) {
 		for (int byte; (byte = getchar()) != EOF;)
 			buffer_append(trace, &(uint8_t){(uint8_t)byte}, 1);
 		return;

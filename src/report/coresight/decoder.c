@@ -6,6 +6,7 @@
 
 #include "base/macros.h"
 #include "report/coresight/flow.h"
+#include "report/coresight/screen.h"
 
 enum {
 	PTM_ARCHITECTURE = 3, /* in bits 8 to 11 of ETMIDR */
@@ -15,7 +16,7 @@ enum {
 struct trace_decoder {
 	dcd_tree_handle_t tree;
 	ocsd_trc_index_t position;
-	bool after_exception; /* its address is the next packet */
+	struct packet_screen screen;
 	struct flow flow;
 };
 
@@ -50,41 +51,20 @@ static bool is_ptm(const struct coresight_unit *unit)
 	       (unit->registers[CORESIGHT_ETM3_IDR] >> 8 & 0xf) == PTM_ARCHITECTURE;
 }
 
-static bool etm4_has_address(const ocsd_etmv4_i_pkt *packet)
+/* OpenCSD keeps it in an int. No unit comes near the limit. */
+static uint32_t max_speculation(const struct coresight_unit *unit)
 {
-	return (packet->type >= ETM4_PKT_I_ADDR_CTXT_L_32IS0 &&
-	        packet->type <= ETM4_PKT_I_ADDR_CTXT_L_64IS1) ||
-	       (packet->type >= ETM4_PKT_I_ADDR_MATCH && packet->type <= ETM4_PKT_I_ADDR_L_64IS1);
+	return MIN(unit->registers[CORESIGHT_IDR8], UINT16_MAX);
 }
 
-/* Linux never asks for Q packets, and a unit that does not speculate has nothing to resolve. */
-static bool is_possible(const struct trace_decoder *decoder, const ocsd_etmv4_i_pkt *packet)
+static void watch_etm4_packet(struct trace_decoder *decoder, ocsd_etmv4_i_pkt *packet)
 {
-	const bool resolves =
-		packet->type >= ETM4_PKT_I_COMMIT && packet->type <= ETM4_PKT_I_CANCEL_F3;
-
-	if (decoder->after_exception)
-		return etm4_has_address(packet) || packet->type == ETM4_PKT_I_CTXT ||
-		       packet->type == ETM4_PKT_I_OVERFLOW ||
-		       packet->type == ETM4_PKT_I_INCOMPLETE_EOT;
-	return packet->type != ETM4_PKT_I_Q &&
-	       (!resolves || decoder->flow.unit->registers[CORESIGHT_IDR8] > 0);
-}
-
-/* OpenCSD crashes on some impossible sequences. It resynchronises at a packet that is marked bad.
- */
-static void screen_etm4_packet(struct trace_decoder *decoder, ocsd_etmv4_i_pkt *packet)
-{
-	if (!is_possible(decoder, packet))
-		packet->type = ETM4_PKT_I_BAD_SEQUENCE;
-	decoder->after_exception = packet->type == ETM4_PKT_I_EXCEPT ||
-	                           (decoder->after_exception && packet->type == ETM4_PKT_I_CTXT);
-	if (etm4_has_address(packet))
+	packet_screen_check(&decoder->screen, packet);
+	if (packet_has_address(packet))
 		return_guard_tell(&decoder->flow.returns, packet->v_addr.val);
 }
 
-/* Sees each packet before it is decoded. Only packets tell which addresses the trace spelled out.
- */
+/* Sees each packet before it is decoded: only packets tell which addresses were spelled out. */
 static void watch_packet(const void *context, const ocsd_datapath_op_t op,
                          const ocsd_trc_index_t index, const void *packet, const uint32_t size,
                          const uint8_t *bytes)
@@ -96,7 +76,7 @@ static void watch_packet(const void *context, const ocsd_datapath_op_t op,
 	if (op != OCSD_OP_DATA || !packet)
 		return;
 	if (decoder->flow.unit->kind != CORESIGHT_ETM3)
-		screen_etm4_packet(decoder, (ocsd_etmv4_i_pkt *)packet);
+		watch_etm4_packet(decoder, (ocsd_etmv4_i_pkt *)packet);
 	else if (ptm->type == PTM_PKT_BRANCH_ADDRESS || ptm->type == PTM_PKT_I_SYNC)
 		return_guard_tell(&decoder->flow.returns, ptm->addr.val);
 }
@@ -150,7 +130,7 @@ static ocsd_err_t create_etm4(dcd_tree_handle_t tree, const struct coresight_uni
 	const ocsd_etmv4_cfg config = {.reg_idr0 = unit->registers[CORESIGHT_IDR0],
 	                               .reg_idr1 = idr1_with_version(unit),
 	                               .reg_idr2 = unit->registers[CORESIGHT_IDR2],
-	                               .reg_idr8 = unit->registers[CORESIGHT_IDR8],
+	                               .reg_idr8 = max_speculation(unit),
 	                               .reg_configr = unit->registers[CORESIGHT_CONFIG],
 	                               .reg_traceidr = ANY_TRACE_ID,
 	                               .arch_ver = ARCH_AA64,
@@ -218,6 +198,7 @@ struct trace_decoder *trace_decoder_new(const struct coresight_unit *unit,
 	}
 	decoder->flow.unit = unit;
 	decoder->flow.yield = yield;
+	decoder->screen.max_speculation = max_speculation(unit);
 	if (!set_up(decoder, err)) {
 		trace_decoder_free(decoder);
 		return NULL;
@@ -235,7 +216,8 @@ void trace_decoder_begin(struct trace_decoder *decoder, const struct perfdata_or
 static void reset(struct trace_decoder *decoder)
 {
 	ocsd_dt_process_data(decoder->tree, OCSD_OP_RESET, 0, 0, NULL, NULL);
-	decoder->after_exception = false;
+	decoder->screen =
+		(struct packet_screen){.max_speculation = decoder->screen.max_speculation};
 	flow_break(&decoder->flow);
 }
 

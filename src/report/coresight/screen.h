@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Keeps from OpenCSD's ETMv4 and ETE decoder the packets that no unit can write where they stand.
+ * It trusts their order, and on some reads beyond its queue of elements.
+ */
+#ifndef BRREC_REPORT_CORESIGHT_SCREEN_H
+#define BRREC_REPORT_CORESIGHT_SCREEN_H
+
+#include <opencsd/c_api/ocsd_c_api_types.h>
+#include <stdbool.h>
+
+enum screen_state {
+	SCREEN_AWAITS_ALIGNMENT,
+	SCREEN_AWAITS_INFO,
+	SCREEN_DECODING,
+	SCREEN_AWAITS_ADDRESS, /* of an exception */
+};
+
+/* Mirrors one decoder. For a new one, or one that was reset, set `max_speculation` alone. */
+struct packet_screen {
+	uint32_t max_speculation;
+	enum screen_state state;
+	uint64_t uncommitted; /* elements in the decoder's queue that may yet be cancelled */
+};
+
+/* Takes each packet before the decoder does. One that it marks as bad makes the decoder fail. */
+void packet_screen_check(struct packet_screen *screen, ocsd_etmv4_i_pkt *packet);
+
+/* Whether the packet says where execution goes on. */
+bool packet_has_address(const ocsd_etmv4_i_pkt *packet);
+
+#endif
