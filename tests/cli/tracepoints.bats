@@ -132,6 +132,13 @@ phases_in() {
 	assert_contains "$output" "/events/sched"
 }
 
+@test "terms are refused, rather than ignored" {
+	for term in period=2 name=other; do
+		run -125 brrec record -e sched:sched_switch/$term/ true
+		assert_contains "$output" "a tracepoint takes no terms"
+	done
+}
+
 @test "without tracefs it gives the mount command, and mounts nothing" {
 	need_tracefs
 	# shellcheck disable=SC2016

@@ -73,6 +73,11 @@ static bool add_tracepoints(struct event_list *list, struct event_spec spec,
                             const struct event_parts *parts, struct error *err)
 {
 	struct tracepoint_list hits = {0};
+
+	/* Its format is found by its name, and the kernel ignores its period. */
+	if (parts->terms && parts->terms[0] != '\0')
+		return error_set(err, "a tracepoint takes no terms: every hit is recorded");
+
 	bool added = tracepoints_find(parts->name, &hits, err);
 
 	spec.kind = EVENT_TRACEPOINT;
