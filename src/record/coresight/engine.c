@@ -98,7 +98,7 @@ static bool prepare_trace(struct coresight_engine *self, struct event_spec *trac
 	self->traced.has_cpus = true;
 	self->traced.cpus = (struct cpus){0};
 	array_for_each(unit, &self->info.units)
-		self->traced.cpus.bits[unit->cpu / 64] |= UINT64_C(1) << unit->cpu % 64;
+		cpus_add(&self->traced.cpus, unit->cpu);
 	trace->pmu = &self->traced;
 	return true;
 }

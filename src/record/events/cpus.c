@@ -30,7 +30,7 @@ static bool take_range(const char **text, struct cpus *cpus)
 			return false;
 	}
 	for (unsigned cpu = first; cpu <= last; cpu++)
-		cpus->bits[cpu / 64] |= UINT64_C(1) << cpu % 64;
+		cpus_add(cpus, cpu);
 	return true;
 }
 
@@ -63,6 +63,11 @@ bool cpus_online(struct cpus *cpus, struct error *err)
 		return true;
 	error_errno(err, "cannot read " ONLINE_PATH);
 	return error_fix(err, "If sysfs is not mounted:  mount -t sysfs sysfs /sys");
+}
+
+void cpus_add(struct cpus *cpus, unsigned cpu)
+{
+	cpus->bits[cpu / 64] |= UINT64_C(1) << cpu % 64;
 }
 
 bool cpus_has(const struct cpus *cpus, int cpu)

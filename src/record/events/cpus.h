@@ -25,6 +25,8 @@ bool cpus_parse(struct cpus *cpus, const char *text);
 bool cpus_read(struct cpus *cpus, const char *path);
 bool cpus_online(struct cpus *cpus, struct error *err);
 
+/* `cpu` is below CPUS_MAX. */
+void cpus_add(struct cpus *cpus, unsigned cpu);
 bool cpus_has(const struct cpus *cpus, int cpu);
 /* The lowest member above `cpu`, or -1. */
 int cpus_next(const struct cpus *cpus, int cpu);

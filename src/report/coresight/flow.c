@@ -27,8 +27,7 @@ static const enum branch_type etm3_exceptions[EXCEPTION_COUNT] = {
 	[14] = BRANCH_IRQ,     [15] = BRANCH_ARCH_1, /* FIQ */
 };
 
-/* Any other is an IRQ: left unknown, it would get the type of the instruction that it interrupted.
- */
+/* Any other is an IRQ: left unknown, it would get the interrupted instruction's type. */
 static enum branch_type exception_type(const struct flow *flow, uint32_t number)
 {
 	const enum branch_type *types =
@@ -59,7 +58,7 @@ static enum branch_type instruction_type(const ocsd_generic_trace_elem *range)
 	}
 }
 
-bool flow_has_return_stack(const struct flow *flow)
+static bool has_return_stack(const struct flow *flow)
 {
 	return flow->unit->registers[CORESIGHT_CONFIG] &
 	       (flow->unit->kind == CORESIGHT_ETM3 ? ETMCR_RETURN_STACK : TRCCONFIGR_RETURN_STACK);
@@ -88,15 +87,13 @@ static void end_stack(struct flow *flow)
 
 static void add_branch(struct flow *flow, uint64_t to)
 {
+	const uint64_t priv = (uint64_t)flow->priv << BRANCH_PRIV_SHIFT;
+
 	if (flow->count == TRACE_STACK_DEPTH)
 		end_stack(flow);
 	flow->count++;
 	flow->branches[TRACE_STACK_DEPTH - flow->count] = (struct branch_entry){
-		.from = flow->from,
-		.to = to,
-		.flags = branch_flags_of_type(flow->type) | (uint64_t)flow->priv
-	                                                            << BRANCH_PRIV_SHIFT,
-	};
+		.from = flow->from, .to = to, .flags = branch_flags_of_type(flow->type) | priv};
 }
 
 /* The trace has no target for the last branch before a break, but a direct one holds its own. */
@@ -115,8 +112,7 @@ void flow_break(struct flow *flow)
 {
 	if (flow->state == FLOW_DIRECT)
 		add_direct_branch(flow);
-	/* Into a kernel that is not traced. A branch buffer too keeps the type and hides the
-	 * target. */
+	/* Into an untraced kernel. A branch buffer too keeps the type and hides the target. */
 	if (flow->state == FLOW_EXCEPTION && flow->from != 0)
 		add_branch(flow, 0);
 	end_stack(flow);
@@ -187,7 +183,7 @@ static void add_missing_code(struct flow *flow, uint64_t address)
 	if (arrive(flow, address))
 		trace_yield_count_missing(flow->yield, flow->origin.pid, address);
 	flow_break(flow);
-	if (flow_has_return_stack(flow))
+	if (has_return_stack(flow))
 		return_guard_miss(&flow->returns);
 }
 
@@ -219,8 +215,7 @@ static void set_context(struct flow *flow, const ocsd_pe_context *context)
 	if (!context_tid(flow, context, &tid))
 		return;
 
-	/* An id from outside the recorder's PID namespace, or a kernel that sets none, is unknown.
-	 */
+	/* It is unknown if it is from another PID namespace, or if the kernel sets none. */
 	const struct trace_thread *thread = table_find(&flow->yield->threads, &tid);
 	if (!thread)
 		thread = &flow->stretch_thread;

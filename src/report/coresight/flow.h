@@ -17,6 +17,7 @@ enum flow_state {
 	FLOW_EXCEPTION, /* the same, for an exception */
 };
 
+/* It starts zeroed, but for `unit` and `yield`, which are borrowed. */
 struct flow {
 	const struct coresight_unit *unit;
 	struct trace_yield *yield;
@@ -38,10 +39,9 @@ struct flow {
 
 /* Begins a stretch of trace that the kernel ascribed to `origin`. */
 void flow_begin(struct flow *flow, const struct perfdata_origin *origin);
+/* Finished stacks go to the yield, and gaps into its totals. */
 void flow_add(struct flow *flow, const ocsd_generic_trace_elem *element);
 /* The trace breaks off here: this ends the stack. */
 void flow_break(struct flow *flow);
-
-bool flow_has_return_stack(const struct flow *flow);
 
 #endif

@@ -16,9 +16,8 @@ static void add(struct frame_contents *contents, uint8_t id, uint8_t byte)
 }
 
 /*
- * The last byte has a bit for each pair. If a pair's first byte is even, it is data and the bit is
- * its lowest. If it is odd, it names a new source, and the bit leaves the second byte to the old
- * one.
+ * The last byte has a bit for each pair. An even first byte is data, and the bit is its lowest. An
+ * odd one names a new source, and the bit leaves the second byte to the old one.
  */
 struct frame_contents frame_unpack(const uint8_t frame[FRAME_SIZE], uint8_t *id)
 {

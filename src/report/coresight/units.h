@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A recording's trace units: it hands each byte of a stretch to the decoder of the one that made
- * it. */
+/* A recording's trace units. Each byte goes to the decoder of the one that made it. */
 #ifndef BRREC_REPORT_CORESIGHT_UNITS_H
 #define BRREC_REPORT_CORESIGHT_UNITS_H
 

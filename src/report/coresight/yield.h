@@ -24,12 +24,14 @@ struct trace_yield {
 	size_t branches_taken;
 	ARRAY(uint32_t) missing_slots; /* by object index: 1 + its place in the totals, or 0 */
 	struct coresight_totals totals;
-	bool out_of_memory;
+	bool out_of_memory; /* set in place of failing, since OpenCSD's callbacks cannot */
 };
 
+/* `spaces` is borrowed. */
 void trace_yield_init(struct trace_yield *yield, struct address_spaces *spaces);
 void trace_yield_free(struct trace_yield *yield);
 
+/* Lets a context ID that names `tid` find its process. */
 void trace_yield_add_thread(struct trace_yield *yield, uint32_t pid, uint32_t tid);
 /* The code of process `pid` from `address` on. Its size is 0 if it is not at hand. */
 struct object_code trace_yield_code(struct trace_yield *yield, uint32_t pid, uint64_t address);

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* --between A,B: follows which threads of a recording are after tracepoint A and before the next B.
- */
+/* --between A,B: follows which threads are after tracepoint A and before the next B. */
 #ifndef BRREC_REPORT_TRACEPOINTS_BETWEEN_H
 #define BRREC_REPORT_TRACEPOINTS_BETWEEN_H
 
@@ -13,7 +12,7 @@ struct between {
 	struct table inside;  /* of thread ids */
 };
 
-/* `text` is "A,B". Both may be globs; each must match an event of `header`. */
+/* `text` is "A,B", with its comma. Both may be globs; each must match an event of `header`. */
 bool between_init(struct between *between, const char *text, const struct perfdata_header *header,
                   struct error *err);
 
