@@ -188,7 +188,7 @@ start_at() {
 assert_packets_give() {
 	local pair
 	# shellcheck disable=SC2086
-	bytes $2 | "$TOOLS/etm_recording" --raw --speculation="$1" trace.data "$PWD/traced"
+	bytes $2 | "$TOOLS/etm_recording" --raw --ete --speculation="$1" trace.data "$PWD/traced"
 	diff <(branches_of trace.data | cut -d' ' -f1,2) <(for pair in "${@:4}"; do
 		echo "$(address_of "${pair%:*}") $(address_of "${pair#*:}")"
 	done)
@@ -205,9 +205,9 @@ assert_packets_give() {
 @test "packets that resolve what is not there are errors, and decoding goes on" {
 	local packets sound
 	sound="$(start_at call_leaf) f7 2d 01"
-	# A misprediction after an address alone; then a commit and a cancel of too much.
-	for packets in "$sound 95 01 30" "$sound 2d 7f" "$sound 2e ff ff ff ff 07"; do
-		assert_packets_give 8 "$packets $sound" 1 call_leaf:leaf call_leaf:leaf
+	# Committing or cancelling too much, or a source address; mispredicting what is no atom.
+	for packets in "2d 7f" "2e ff ff ff ff 07" "f7 b4 01 2e 01" "95 01 30" "06 1d 95 01 30"; do
+		assert_packets_give 8 "$sound $packets $sound" 1 call_leaf:leaf call_leaf:leaf
 	done
 }
 

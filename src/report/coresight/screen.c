@@ -15,37 +15,60 @@ bool packet_has_address(const ocsd_etmv4_i_pkt *packet)
 	       is_among(packet, ETM4_PKT_I_ADDR_MATCH, ETM4_PKT_I_ADDR_L_64IS1);
 }
 
+static void keep_newest(struct packet_screen *screen, uint64_t count)
+{
+	screen->uncommitted = count;
+	screen->cancellable = MIN(screen->cancellable, count);
+	screen->reversible = MIN(screen->reversible, count);
+}
+
 /* Beyond the unit's depth of speculation, the oldest elements commit by themselves. */
 static void speculate(struct packet_screen *screen, uint32_t count)
 {
-	screen->uncommitted = MIN(screen->uncommitted + count, screen->max_speculation);
+	screen->cancellable += count;
+	keep_newest(screen, MIN(screen->uncommitted + count, screen->max_speculation));
 }
 
-static bool resolve(struct packet_screen *screen, uint32_t count)
+static bool commit(struct packet_screen *screen, uint32_t count)
 {
 	if (count > screen->uncommitted)
 		return false;
+	keep_newest(screen, screen->uncommitted - count);
+	return true;
+}
+
+static bool cancel(struct packet_screen *screen, uint32_t count)
+{
+	if (count > screen->cancellable)
+		return false;
 	screen->uncommitted -= count;
+	screen->cancellable -= count;
+	screen->reversible -= MIN(screen->reversible, count);
 	return true;
 }
 
 static bool follow_packet(struct packet_screen *screen, const ocsd_etmv4_i_pkt *packet)
 {
+	screen->reversible += packet->atom.num;
+	speculate(screen, packet->atom.num);
 	if (packet->type == ETM4_PKT_I_COMMIT)
-		return resolve(screen, packet->commit_elements);
+		return commit(screen, packet->commit_elements);
 	if (packet->type == ETM4_PKT_I_CANCEL_F1)
-		return resolve(screen, packet->cancel_elements);
+		return cancel(screen, packet->cancel_elements);
 	/* These cancel, and then reverse the newest atom that is left. */
-	if (is_among(packet, ETM4_PKT_I_CANCEL_F1_MISPRED, ETM4_PKT_I_CANCEL_F3)) {
-		speculate(screen, packet->atom.num);
-		return resolve(screen, packet->cancel_elements) && screen->uncommitted > 0;
-	}
-	if (is_among(packet, ETM4_PKT_I_ATOM_F6, ETM4_PKT_I_ATOM_F3))
-		speculate(screen, packet->atom.num);
-	else if (is_among(packet, ETE_PKT_I_SRC_ADDR_MATCH, ETE_PKT_I_SRC_ADDR_L_64IS1))
+	if (is_among(packet, ETM4_PKT_I_CANCEL_F1_MISPRED, ETM4_PKT_I_CANCEL_F3))
+		return cancel(screen, packet->cancel_elements) && screen->reversible > 0;
+	if (packet->atom.num > 0 ||
+	    is_among(packet, ETM4_PKT_I_ADDR_MATCH, ETM4_PKT_I_ADDR_L_64IS1))
+		return true;
+
+	screen->reversible = 0;
+	if (is_among(packet, ETE_PKT_I_SRC_ADDR_MATCH, ETE_PKT_I_SRC_ADDR_L_64IS1)) {
 		speculate(screen, 1);
-	else if (packet->type == ETM4_PKT_I_EXCEPT)
+		screen->cancellable = 0;
+	} else if (packet->type == ETM4_PKT_I_EXCEPT) {
 		screen->state = SCREEN_AWAITS_ADDRESS;
+	}
 	return packet->type != ETM4_PKT_I_Q; /* Linux never asks for those */
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Keeps from OpenCSD's ETMv4 and ETE decoder the packets that no unit can write where they stand.
- * It trusts their order, and on some reads beyond its queue of elements.
+ * Keeps from OpenCSD's ETMv4 and ETE decoder the packets that it cannot take where they stand. It
+ * trusts their order, and on some reads beyond its queue of elements.
  */
 #ifndef BRREC_REPORT_CORESIGHT_SCREEN_H
 #define BRREC_REPORT_CORESIGHT_SCREEN_H
@@ -20,7 +20,10 @@ enum screen_state {
 struct packet_screen {
 	uint32_t max_speculation;
 	enum screen_state state;
-	uint64_t uncommitted; /* elements in the decoder's queue that may yet be cancelled */
+	/* Elements in the decoder's queue. Each count is of the newest of the one before. */
+	uint64_t uncommitted;
+	uint64_t cancellable; /* back to a source address, which OpenCSD would not count */
+	uint64_t reversible;  /* atoms with only addresses after them; it mishandles the rest */
 };
 
 /* Takes each packet before the decoder does. One that it marks as bad makes the decoder fail. */
