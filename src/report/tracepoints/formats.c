@@ -14,9 +14,10 @@
 #define WORD "[A-Za-z_][A-Za-z0-9_]*"
 #define BRACKETS "\\[[-A-Za-z0-9_ +*/()<>]*\\]"
 #define NUMBER "[0-9]{1,6}"
-#define FIELD                                                                                      \
-	"\tfield: ?" WORD "([ *]+" WORD "|\\[\\])*[ *]+" WORD "(" BRACKETS ")*;\toffset:" NUMBER   \
-	";\tsize:" NUMBER ";(\tsigned:[01];)?\n"
+#define GAP "[ *]+"
+#define TYPE "(" WORD "(" GAP WORD ")*|__(data|rel)_loc(" GAP WORD ")+\\[\\])"
+#define PLACE "\toffset:" NUMBER ";\tsize:" NUMBER ";(\tsigned:[01];)?"
+#define FIELD "\tfield: ?" TYPE GAP WORD "(" BRACKETS ")*;" PLACE "\n"
 
 /* libtraceevent trusts its input, so it only gets what has the shape that kernels write. */
 static const char sound_shape[] =
