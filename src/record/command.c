@@ -104,7 +104,7 @@ static int status_of_failure(const struct workload *workload)
 static int run(const struct record_options *options, char **argv)
 {
 	const bool to_stdout = output_is_stdout(options->output);
-	struct workload workload;
+	struct workload workload = {0};
 	struct engine_context context = {
 		.options = options,
 		.workload = options->command ? &workload : NULL,
