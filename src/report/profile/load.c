@@ -82,7 +82,7 @@ static bool visit_empty(const struct loader *loader, const struct stream_sample 
 {
 	const struct profile_request *request = loader->request;
 
-	return !request->visit_empty || !sample->event->has_stacks ||
+	return !request->visit || !request->visit_empty || !sample->event->has_stacks ||
 	       request->visit(request->context, loader->profile, sample, NULL, 0, err);
 }
 

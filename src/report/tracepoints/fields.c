@@ -65,9 +65,9 @@ static uint64_t unsigned_item(const struct value *value, size_t index)
 
 static int64_t signed_item(const struct value *value, size_t index)
 {
-	const uint64_t sign = UINT64_C(1) << (8 * value->field->item_size - 1);
+	const size_t spare_bits = (64 - 8 * value->field->item_size) % 64;
 
-	return (int64_t)((unsigned_item(value, index) ^ sign) - sign);
+	return (int64_t)(unsigned_item(value, index) << spare_bits) >> spare_bits;
 }
 
 /* Up to the first NUL, if there is one. To be freed. */
