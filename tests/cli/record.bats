@@ -123,7 +123,7 @@ refused() { # STATUS MESSAGE_PART ARGUMENT...
 	run -0 brrec record --engine lookahead -c 50000 -D 60000 true
 	assert_contains "$output" "busier run, or shorten -D"
 	run -0 brrec record --engine lookahead --overhead 0.1 "$PROGRAMS/many_tasks" spin 1500
-	assert_contains "$output" "within --overhead, the rate fell from 125 to"
+	assert_contains "$output" "within --overhead, the rate fell from 105 to"
 	assert_contains "$output" "raise --overhead, or fix the rate with -F"
 }
 

@@ -70,7 +70,7 @@ BOXED(a_page_that_was_guessed_and_is_gone_spoils_nothing)
 	struct user_regs_struct after;
 
 	LOAD("mov eax, [rbx]; mov eax, [rbx + 4096]");
-	for (int round = 0; round < 4; round++)
+	for (int round = 0; round < 8; round++)
 		assert_int_equal(run().stop, EXECUTOR_STOP_SYSCALL);
 
 	/* The child itself runs this: mprotect(rbx + 4096, 4096, PROT_NONE). */

@@ -11,8 +11,6 @@
 
 /* A resuming call that takes longer has given its CPU to the thread, which is then not paused. */
 #define LONGEST_RESUME_NS (50 * NS_PER_US)
-/* After so many in a row, a thread is taken for the only busy one. */
-#define LONE_SAMPLES 4U
 
 struct stack {
 	uint64_t ip;
@@ -153,17 +151,6 @@ static void write_sample(struct tracing *tracing, const struct traced_thread *th
 	perfdata_encode_sample(&tracing->records, &settings->attr, &sample);
 }
 
-/* Only a lone busy thread's CPU can be foreseen, and a poll there would cost it a switch. */
-static void foresee_cpu(struct tracing *tracing, const struct traced_thread *thread,
-                        const struct tick *tick)
-{
-	const bool again = thread->tid == tracing->last_sampled_tid && thread->ticker.open;
-
-	tracing->last_sampled_tid = thread->tid;
-	tracing->samples_in_a_row = again ? MIN(tracing->samples_in_a_row + 1, LONE_SAMPLES) : 0;
-	tracing->cpu = tracing->samples_in_a_row == LONE_SAMPLES ? (int)tick->cpu : -1;
-}
-
 void sampler_take(struct tracing *tracing, struct traced_thread *thread,
                   const struct executor_thread *state, uint64_t noticed_at)
 {
@@ -183,7 +170,6 @@ void sampler_take(struct tracing *tracing, struct traced_thread *thread,
 	/* All that can wait has waited until here. */
 	tracing->totals.pauses++;
 	tracing->totals.paused_ns += pause_ns;
-	foresee_cpu(tracing, thread, &tick);
 	if (counts) {
 		tracing->totals.periods_ns += thread->period_ns;
 		governor_add_sample(&tracing->governor, thread->period_ns, pause_ns);

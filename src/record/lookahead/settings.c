@@ -9,7 +9,7 @@
 #include "record/engine.h"
 
 enum {
-	DEFAULT_FREQUENCY = 125,
+	DEFAULT_FREQUENCY = 105,
 	DEFAULT_DEPTH = 256,
 	DEFAULT_OVERHEAD_PERCENT = 5,
 };

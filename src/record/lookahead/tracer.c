@@ -8,8 +8,8 @@
 
 #include "base/clock.h"
 #include "record/lookahead/alarm.h"
-#include "record/lookahead/placement.h"
 #include "record/lookahead/tracing.h"
+#include "record/lookahead/urgency.h"
 
 #define RETRY_US 100
 
@@ -64,15 +64,13 @@ static bool await_stop(struct tracing *tracing)
 static void follow(struct tracer *tracer, struct alarm *alarm)
 {
 	struct tracing *tracing = &tracer->tracing;
-	struct placement placement;
 
-	placement_init(&placement);
+	urgency_raise();
 	tracer->reached = PHASE_FOLLOWING;
 	while (tracer->wanted != PHASE_DONE && !tracing->failed && !tracing->command_ended) {
 		if (tracer->wanted == PHASE_SAMPLING && !tracing->sampling)
 			begin_sampling(tracer);
 		outbox_post(tracing->config.outbox, &tracing->records);
-		placement_follow(&placement, tracing->cpu);
 		alarm_set(alarm, triggers_run(tracing));
 		if (!await_stop(tracing))
 			break;
@@ -172,7 +170,6 @@ struct tracer *tracer_open(const struct tracer_config *config, struct error *err
 		.config = *config,
 		.threads = TABLE_OF(pid_t, struct traced_entry),
 		.processes = TABLE_OF(pid_t, struct traced_entry),
-		.cpu = -1,
 		.spread_period_ns = config->settings->period_ns,
 		.next_repair_deadline = TRACING_NEVER,
 	};

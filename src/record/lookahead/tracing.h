@@ -79,9 +79,6 @@ struct tracing {
 	struct buffer records;        /* on their way to the outbox */
 	struct governor governor;
 	struct engine_totals totals;
-	pid_t last_sampled_tid;
-	unsigned samples_in_a_row; /* of that thread */
-	int cpu;                   /* on which the next pause is expected, or -1 */
 
 	uint64_t spread_period_ns; /* that every ticker was last given */
 	size_t poller_count;

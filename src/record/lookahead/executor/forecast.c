@@ -4,7 +4,7 @@
 #include <stdbool.h>
 
 /* With fewer, wrong guesses cost more than right ones save. */
-#define WITNESS_RUNS 3
+#define WITNESS_RUNS 4
 
 static size_t index_of(uint64_t owner, uint64_t number)
 {

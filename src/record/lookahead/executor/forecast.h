@@ -2,8 +2,8 @@
 /*
  * Guesses which pages a run will touch, from those that earlier runs touched together.
  *
- * A page costs a third as much when it shares a system call with another. A guess only chooses what
- * is read early, so a wrong one costs time and nothing else.
+ * A page costs about half as much when it shares a system call with another. A guess only chooses
+ * what is read early, so a wrong one costs time and nothing else.
  */
 #ifndef BRREC_RECORD_LOOKAHEAD_EXECUTOR_FORECAST_H
 #define BRREC_RECORD_LOOKAHEAD_EXECUTOR_FORECAST_H

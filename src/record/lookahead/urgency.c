@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "record/lookahead/placement.h"
+#include "record/lookahead/urgency.h"
 
+#include <sched.h>
 #include <stdint.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -23,12 +24,10 @@ struct scheduling {
 	uint64_t period_ns;
 };
 
-void placement_init(struct placement *placement)
+void urgency_raise(void)
 {
 	struct scheduling scheduling;
 
-	*placement = (struct placement){.cpu = -1};
-	(void)sched_getaffinity(0, sizeof(placement->allowed), &placement->allowed);
 	(void)setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) - URGENCY);
 	/* Since Linux 6.12 a short slice lets any user's thread preempt when it wakes. */
 	if (syscall(SYS_sched_getattr, 0, &scheduling, sizeof(scheduling), 0) == 0 &&
@@ -36,20 +35,4 @@ void placement_init(struct placement *placement)
 		scheduling.runtime_ns = SLICE_NS;
 		(void)syscall(SYS_sched_setattr, 0, &scheduling, 0);
 	}
-}
-
-void placement_follow(struct placement *placement, int cpu)
-{
-	cpu_set_t wanted = placement->allowed;
-
-	if (cpu >= 0 && !CPU_ISSET((size_t)cpu, &placement->allowed))
-		cpu = -1;
-	if (cpu == placement->cpu)
-		return;
-	if (cpu >= 0) {
-		CPU_ZERO(&wanted);
-		CPU_SET((size_t)cpu, &wanted);
-	}
-	if (sched_setaffinity(0, sizeof(wanted), &wanted) == 0)
-		placement->cpu = cpu;
 }
