@@ -72,8 +72,8 @@ phases_in() {
 	assert_equal "$(brrec script - <pipe.data | grep -c "$END: .*pid=0x0")" 3
 }
 
-@test "a glob is expanded, and report counts each tracepoint" {
-	record_phases -e 'syscalls:sys_*_getpp?d'
+@test "a glob is expanded, and report counts each tracepoint once" {
+	record_phases -e 'syscalls:sys_*_getpp?d' -e syscalls:sys_exit_getppid
 	brrec report --format json >report.json
 	assert_json report.json '[.events[] | select(.tracepoint) | [.name, .samples]] ==
 		[["syscalls:sys_enter_getppid", 3], ["syscalls:sys_exit_getppid", 3]]'

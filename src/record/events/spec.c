@@ -69,6 +69,15 @@ static void name_pmu(struct event_spec *spec, const struct pmu *pmu)
 		spec->kind = pmu->type == PERF_TYPE_SOFTWARE ? EVENT_SOFTWARE : EVENT_OTHER_PMU;
 }
 
+static bool has_tracepoint(const struct event_list *list, uint64_t id)
+{
+	array_for_each(spec, &list->specs)
+		if (spec->kind == EVENT_TRACEPOINT && spec->attr.config == id)
+			return true;
+	return false;
+}
+
+/* One that two patterns match is added once, or each hit would count twice. */
 static bool add_tracepoints(struct event_list *list, struct event_spec spec,
                             const struct event_parts *parts, struct error *err)
 {
@@ -86,7 +95,8 @@ static bool add_tracepoints(struct event_list *list, struct event_spec spec,
 	for (size_t i = 0; added && i < hits.found.count; i++) {
 		*stpncpy(spec.name, hits.found.items[i].name, sizeof(spec.name) - 1) = '\0';
 		spec.attr.config = hits.found.items[i].id;
-		added = add_completed(list, spec, parts, err);
+		added = has_tracepoint(list, spec.attr.config) ||
+		        add_completed(list, spec, parts, err);
 	}
 	tracepoint_list_free(&hits);
 	return added;
