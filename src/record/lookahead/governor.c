@@ -21,7 +21,7 @@ void governor_init(struct governor *governor, uint64_t period_ns, double budget,
 	*governor = (struct governor){
 		.period_ns = period_ns,
 		.shortest_ns = period_ns,
-		.budget = budget * AIM,
+		.budget = budget * AIM / (1 - budget * AIM),
 	};
 	memcpy(governor->random, &seed, sizeof(governor->random));
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * One sampling period for all threads, lengthened as far as it takes to keep the time paused under
- * a share of the CPU time. Each tick stands for a period of CPU time, however many threads run.
+ * a share of the time paused or running. Each tick stands for a period of CPU time, however many
+ * threads run.
  */
 #ifndef BRREC_RECORD_LOOKAHEAD_GOVERNOR_H
 #define BRREC_RECORD_LOOKAHEAD_GOVERNOR_H
@@ -11,13 +12,14 @@
 struct governor {
 	uint64_t period_ns;
 	uint64_t shortest_ns;
-	double budget;   /* a fraction; 0 for none */
+	double budget;   /* time paused for each unit of CPU time; 0 for none */
 	double pause_ns; /* a moving average */
 	double debt_ns;  /* time paused beyond the budget; negative for a reserve */
 	double other_ns; /* stops that were no samples, since the last sample */
 	unsigned short random[3];
 };
 
+/* `budget` is that share, at most 1; 0 for none. */
 void governor_init(struct governor *governor, uint64_t period_ns, double budget, uint64_t seed);
 
 /* Notes a sample's pause, which ended a period of `period_ns`. */

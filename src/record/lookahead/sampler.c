@@ -165,7 +165,8 @@ void sampler_take(struct tracing *tracing, struct traced_thread *thread,
 	if (counts)
 		stack = (unwinds ? unwind : look_ahead)(tracing, thread, state, tick.time);
 
-	const uint64_t pause_ns = resume(thread->tid) - tick.time;
+	/* A thread can lose its CPU between the tick and the stop, and that wait is no pause. */
+	const uint64_t pause_ns = resume(thread->tid) - MAX(tick.time, tracing->none_stopped_at);
 
 	/* All that can wait has waited until here. */
 	tracing->totals.pauses++;

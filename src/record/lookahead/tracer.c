@@ -12,6 +12,7 @@
 #include "record/lookahead/urgency.h"
 
 #define RETRY_US 100
+#define LONGEST_PROMPT_WAKE_NS NS_PER_MS
 
 /* They follow one another, though sampling may be left out. */
 enum phase {
@@ -42,6 +43,15 @@ static void begin_sampling(struct tracer *tracer)
 	tracer->reached = PHASE_SAMPLING;
 }
 
+/* Any stop would have ended this wait, so a long one shows that none came before its end. */
+static void note_wait(struct tracing *tracing, uint64_t began_at)
+{
+	const uint64_t now = clock_now_ns();
+
+	if (tracing->wakes_promptly && now > began_at + LONGEST_PROMPT_WAKE_NS)
+		tracing->none_stopped_at = now - LONGEST_PROMPT_WAKE_NS;
+}
+
 /*
  * False once nobody is left. Collecting a signal's stop would make the kernel drop that signal
  * should brrec die before passing it on, so those are only looked at.
@@ -49,11 +59,13 @@ static void begin_sampling(struct tracer *tracer)
 static bool await_stop(struct tracing *tracing)
 {
 	const int tracees = __WALL | __WNOTHREAD;
+	const uint64_t began_at = clock_now_ns();
 	siginfo_t child = {0};
 	int status;
 
 	if (waitid(P_ALL, 0, &child, WEXITED | WSTOPPED | WNOWAIT | tracees) != 0)
 		return errno == EINTR;
+	note_wait(tracing, began_at);
 	if (child.si_code == CLD_TRAPPED && child.si_status < NSIG)
 		stops_handle(tracing, child.si_pid, W_STOPCODE(child.si_status));
 	else if (waitpid(child.si_pid, &status, WNOHANG | tracees) > 0)
@@ -65,7 +77,7 @@ static void follow(struct tracer *tracer, struct alarm *alarm)
 {
 	struct tracing *tracing = &tracer->tracing;
 
-	urgency_raise();
+	tracing->wakes_promptly = urgency_raise();
 	tracer->reached = PHASE_FOLLOWING;
 	while (tracer->wanted != PHASE_DONE && !tracing->failed && !tracing->command_ended) {
 		if (tracer->wanted == PHASE_SAMPLING && !tracing->sampling)

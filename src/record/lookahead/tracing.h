@@ -79,6 +79,8 @@ struct tracing {
 	struct buffer records;        /* on their way to the outbox */
 	struct governor governor;
 	struct engine_totals totals;
+	bool wakes_promptly;
+	uint64_t none_stopped_at; /* the latest such time that is known */
 
 	uint64_t spread_period_ns; /* that every ticker was last given */
 	size_t poller_count;

@@ -24,15 +24,28 @@ struct scheduling {
 	uint64_t period_ns;
 };
 
-void urgency_raise(void)
+/* Since Linux 6.12 a short slice lets any user's thread preempt when it wakes, if it is its turn.
+ */
+static void shorten_slice(void)
 {
 	struct scheduling scheduling;
 
+	if (syscall(SYS_sched_getattr, 0, &scheduling, sizeof(scheduling), 0) != 0)
+		return;
+	scheduling.runtime_ns = SLICE_NS;
+	(void)syscall(SYS_sched_setattr, 0, &scheduling, 0);
+}
+
+bool urgency_raise(void)
+{
+	const struct sched_param lowest = {.sched_priority = sched_get_priority_min(SCHED_FIFO)};
+
+	if (sched_getscheduler(0) != SCHED_OTHER)
+		return false;
+	/* Among many busy threads, only a real-time one never waits for milliseconds. */
+	if (sched_setscheduler(0, SCHED_FIFO, &lowest) == 0)
+		return true;
 	(void)setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) - URGENCY);
-	/* Since Linux 6.12 a short slice lets any user's thread preempt when it wakes. */
-	if (syscall(SYS_sched_getattr, 0, &scheduling, sizeof(scheduling), 0) == 0 &&
-	    scheduling.policy == SCHED_OTHER) {
-		scheduling.runtime_ns = SLICE_NS;
-		(void)syscall(SYS_sched_setattr, 0, &scheduling, 0);
-	}
+	shorten_slice();
+	return false;
 }

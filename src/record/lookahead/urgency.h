@@ -8,7 +8,12 @@
 #ifndef BRREC_RECORD_LOOKAHEAD_URGENCY_H
 #define BRREC_RECORD_LOOKAHEAD_URGENCY_H
 
-/* Asks that the calling thread run as soon as it wakes. A refusal does no harm. */
-void urgency_raise(void);
+#include <stdbool.h>
+
+/*
+ * Asks that the calling thread run as soon as it wakes, unless the user chose a scheduling policy.
+ * True if it is now sure to.
+ */
+bool urgency_raise(void);
 
 #endif
