@@ -49,7 +49,7 @@ static double share_paused(const struct load *load, double budget)
 		governor_add_sample(&governor, ended, pause);
 		paused += pause + load->other_ns;
 	}
-	return (double)paused / (double)now / (double)load->threads;
+	return (double)paused / (double)(paused + now * load->threads);
 }
 
 TEST(the_budget_holds_and_is_used)
@@ -67,8 +67,8 @@ TEST(the_budget_holds_and_is_used)
 
 TEST(cheap_pauses_and_no_budget_leave_the_rate_alone)
 {
-	assert_in_range(1e4 * share_paused(&(struct load){4, 160000, 0, 0}, 0.05), 195, 205);
-	assert_in_range(1e4 * share_paused(&(struct load){4, 1600000, 0, 0}, 0), 1950, 2050);
+	assert_in_range(1e4 * share_paused(&(struct load){4, 160000, 0, 0}, 0.05), 191, 201);
+	assert_in_range(1e4 * share_paused(&(struct load){4, 1600000, 0, 0}, 0), 1630, 1700);
 }
 
 TEST(first_intervals_fill_the_period_evenly)

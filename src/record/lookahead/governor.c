@@ -7,8 +7,8 @@
 #include "base/clock.h"
 #include "base/macros.h"
 
-/* Leaves room for what cannot be timed: a resumed thread's way back to user mode. */
-#define AIM 0.9
+/* The share paused swings about its aim. */
+#define AIM 0.96
 #define AVERAGED_PAUSES 16.0
 /* A debt of this many pauses halves the rate, and a reserve of as many forgives a slow one. */
 #define DEBT_PAUSES 8.0
