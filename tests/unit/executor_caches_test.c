@@ -44,7 +44,7 @@ BOXED(constant_ranges_are_kept_until_mapped_again)
 
 	executor_process_mapped(box.process, code_at(0), code_at(SANDBOX_PAGE), false);
 	EXPECT_STOP("mov [rbx], eax", MEMORY, 0);
-	executor_process_forget(box.process);
+	executor_process_mapped(box.process, 0, UINT64_MAX, false);
 	EXPECT_STOP("mov [rbx], eax", SYSCALL, 2);
 }
 

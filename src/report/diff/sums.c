@@ -57,7 +57,7 @@ static bool learn_new_edges(struct diff_sums *sums, const struct profile *profil
 	return true;
 }
 
-uint64_t measure_of(const struct branch_type_stat *stat, unsigned measure)
+static uint64_t measure_of(const struct branch_type_stat *stat, unsigned measure)
 {
 	switch (measure) {
 	case MEASURE_ALL:

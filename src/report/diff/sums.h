@@ -49,8 +49,6 @@ struct diff_sums {
 	struct cluster open;
 };
 
-uint64_t measure_of(const struct branch_type_stat *stat, unsigned measure);
-
 void diff_sums_init(struct diff_sums *sums);
 /* For profile_request, with the sums as context. Call diff_sums_finish after the last sample. */
 profile_visit_fn diff_sums_visit;

@@ -76,7 +76,8 @@ int label_place_width(const struct label_place *place, const struct style *style
 	return fitted.width;
 }
 
-int label_width(const struct label *label, const struct style *style)
+/* Of a whole label on one line. */
+static int label_width(const struct label *label, const struct style *style)
 {
 	const int from = label_place_width(&label->from, style);
 

@@ -18,8 +18,6 @@ struct label {
 
 /* The columns that a place takes when nothing is left out. */
 int label_place_width(const struct label_place *place, const struct style *style);
-/* The same for a whole label on one line. */
-int label_width(const struct label *label, const struct style *style);
 
 /*
  * Prints a label and a newline, with the cursor at column `indent`. The arrow goes after at least

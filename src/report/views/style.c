@@ -83,7 +83,8 @@ static const char *skip_columns(const char *text, int width)
 	return text;
 }
 
-void style_escape(const struct style *style, struct buffer *out, const char *text)
+/* Appends untrusted text, with \xNN for what is harmful or cannot be shown. A NUL follows it. */
+static void style_escape(const struct style *style, struct buffer *out, const char *text)
 {
 	if (style->unicode) {
 		text_escape(out, text);

@@ -25,9 +25,6 @@ struct style style_of(FILE *out);
 /* The columns that harmless text takes. */
 int style_width(const char *text);
 
-/* Appends untrusted text, with \xNN for what is harmful or cannot be shown. A NUL follows it. */
-void style_escape(const struct style *style, struct buffer *out, const char *text);
-
 /*
  * The same in at most `width` columns. A name that is too long first loses what lies within angle
  * brackets and parentheses, from the inside out; then its outer scopes, or else its middle.

@@ -35,8 +35,6 @@ void executor_process_free(struct executor_process *process);
  */
 void executor_process_mapped(struct executor_process *process, uint64_t start, uint64_t end,
                              bool constant);
-/* Withdraws every promise, for when news of the mappings may have been lost. */
-void executor_process_forget(struct executor_process *process);
 
 /* Reads memory as thread `tid` sees it. Returns how many bytes could be read. */
 size_t executor_process_read(struct executor_process *process, pid_t tid, uint64_t address,

@@ -130,12 +130,6 @@ void executor_process_mapped(struct executor_process *process, uint64_t start, u
 		add_range(process, start, end);
 }
 
-void executor_process_forget(struct executor_process *process)
-{
-	process->constant.count = 0;
-	drop_what_is_kept(process);
-}
-
 /* ---- Reading */
 
 static size_t read_through_file(int fd, const struct iovec *pieces, size_t count, uint8_t *buffer)
