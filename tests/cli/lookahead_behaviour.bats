@@ -17,6 +17,15 @@ is_undisturbed() {
 	in_every_way is_undisturbed ignored-signals 3
 }
 
+@test "nor when the tracer always gets the CPU before the thread" {
+	need_root
+	need taskset
+	taskset -cp "$(taskset -cp $BASHPID | grep -oE '[0-9]+$')" $BASHPID
+	for _ in {1..8}; do
+		is_undisturbed ignored-signals 1
+	done
+}
+
 @test "a transfer whose reader goes away ends as it would untraced" {
 	undisturbed broken-pipes 1
 	in_every_way is_undisturbed broken-pipes 0

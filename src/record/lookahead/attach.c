@@ -120,7 +120,7 @@ static bool has_tick_in_flight(const struct traced_thread *thread)
 static bool can_be_left(struct traced_thread *thread, bool hurry)
 {
 	if (repair_holds_registers(&thread->repair)) {
-		if (hurry && !thread->interrupted)
+		if (hurry && !thread->interrupted && repair_can_be_interrupted(&thread->repair))
 			thread->interrupted =
 				ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL) == 0;
 		return false;

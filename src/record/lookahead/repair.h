@@ -37,11 +37,20 @@ static inline bool repair_follows_calls(const struct repair *repair)
 	return repair->phase == REPAIR_ENTERING || repair->phase == REPAIR_IN_CALL;
 }
 
+/*
+ * Whether an interrupt would end the call. Before the call is entered, one would only stop the
+ * thread again where it is, and a tracer that is quicker than the thread would do so for ever.
+ */
+static inline bool repair_can_be_interrupted(const struct repair *repair)
+{
+	return repair->phase == REPAIR_IN_CALL;
+}
+
 /* When the thread must be interrupted, so that its wait can time out. */
 static inline uint64_t repair_deadline(const struct repair *repair)
 {
-	return repair_follows_calls(repair) && !repair->is_transfer ? repair->deadline
-	                                                            : REPAIR_NO_DEADLINE;
+	return repair_can_be_interrupted(repair) && !repair->is_transfer ? repair->deadline
+	                                                                 : REPAIR_NO_DEADLINE;
 }
 
 /* Whether the thread's registers are not what the program left in them. */
