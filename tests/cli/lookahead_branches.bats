@@ -152,7 +152,11 @@ finds_late_caller() {
 	need cc
 	cat >app.c <<-'C'
 		#include <dlfcn.h>
-		static void work(void) { for (long n = 50000000; n--;) __asm__ volatile(""); }
+		#include <time.h>
+		static void work(void) {
+			for (clock_t end = clock() + CLOCKS_PER_SEC / 5; clock() < end;)
+				for (long n = 1000000; n--;) __asm__ volatile("");
+		}
 		int main(int argc, char **argv) {
 			work();
 			((void (*)(void (*)(void)))dlsym(dlopen(argv[1], RTLD_NOW), "relay"))(work);

@@ -162,8 +162,10 @@ void sampler_take(struct tracing *tracing, struct traced_thread *thread,
 		ticker_rearm(&thread->ticker, governor_next_interval(&tracing->governor));
 	struct stack stack = {0};
 
-	if (counts)
+	if (counts) {
 		stack = (unwinds ? unwind : look_ahead)(tracing, thread, state, tick.time);
+		sideband_check_name(tracing, thread, tick.time);
+	}
 
 	/* A thread can lose its CPU between the tick and the stop, and that wait is no pause. */
 	const uint64_t pause_ns = resume(thread->tid) - MAX(tick.time, tracing->none_stopped_at);

@@ -185,14 +185,18 @@ void sideband_note_exit(struct tracing *tracing, const struct traced_thread *thr
 		write_task(tracing, thread, PERF_RECORD_EXIT);
 }
 
+void sideband_check_name(struct tracing *tracing, struct traced_thread *thread, uint64_t time)
+{
+	if (thread->process->unreported)
+		write_name(tracing, thread, false, time);
+}
+
 void sideband_catch_up(struct tracing *tracing, struct traced_thread *thread, uint64_t time)
 {
 	const struct traced_process *process = thread->process;
 	const uint64_t patience_ns =
 		process->mappings_changed ? SOONEST_REFRESH_NS : LATEST_REFRESH_NS;
 
-	if (process->unreported)
-		write_name(tracing, thread, false, time);
-	else if (has_news(tracing, process) && time > process->mappings_read_at + patience_ns)
+	if (has_news(tracing, process) && time > process->mappings_read_at + patience_ns)
 		refresh_mappings(tracing, thread, time);
 }

@@ -164,7 +164,9 @@ void sideband_cover(struct tracing *tracing, struct traced_thread *thread,
 /* The same for an address that may be nonsense, and so is not worth a listing in every pause. */
 void sideband_look_for(struct tracing *tracing, struct traced_thread *thread, uint64_t address,
                        uint64_t time);
-/* Once the thread runs again: catches up with its name and its mappings. */
+/* During the pause, since afterwards the thread may already have another name. */
+void sideband_check_name(struct tracing *tracing, struct traced_thread *thread, uint64_t time);
+/* Once the thread runs again: catches up with its mappings. */
 void sideband_catch_up(struct tracing *tracing, struct traced_thread *thread, uint64_t time);
 
 /* ---- inspect.c: what tracing cannot do for a program */
