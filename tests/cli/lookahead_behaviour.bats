@@ -17,13 +17,8 @@ is_undisturbed() {
 	in_every_way is_undisturbed ignored-signals 3
 }
 
-@test "nor when the tracer always gets the CPU before the thread" {
-	need_root
-	need taskset
-	taskset -cp "$(taskset -cp $BASHPID | grep -oE '[0-9]+$')" $BASHPID
-	for _ in {1..8}; do
-		is_undisturbed ignored-signals 1
-	done
+@test "a wait whose time runs out while it is being restarted ends" {
+	in_every_way is_undisturbed short-waits 500
 }
 
 @test "a transfer whose reader goes away ends as it would untraced" {

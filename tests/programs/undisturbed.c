@@ -164,6 +164,18 @@ static void ignored_signals(long rounds)
 	receive_all();
 }
 
+/* Among so many signals, a wait's time often runs out just as it is being restarted. */
+static void short_waits(long count)
+{
+	const int nothing = epoll_create1(0);
+	struct epoll_event event;
+
+	for (int i = 0; i < 8; i++)
+		start_pestering(SIGCHLD);
+	while (count-- > 0)
+		CHECK(epoll_wait(nothing, &event, 1, 1) == 0);
+}
+
 /* Takes a part of a block, slowly enough for ignored signals to meet the writer, and goes. */
 static pid_t start_quitter(const int ends[2])
 {
@@ -339,6 +351,7 @@ int main(int argc, char **argv)
 	static const struct scenario scenarios[] = {
 		{"calls", calls},
 		{"ignored-signals", ignored_signals},
+		{"short-waits", short_waits},
 		{"broken-pipes", broken_pipes},
 		{"handled-signals", handled_signals},
 		{"blocked-sigcont", blocked_sigcont},
