@@ -143,28 +143,53 @@ lists_open_calls() {
 		contains(["_start>__libc_start_main", "main>outer", "outer>middle", "middle>inner"])'
 }
 
-finds_late_caller() {
-	record -q -F 500 -j stack "$HERE/app" "$HERE/liblate.so"
+# The program works, then loads a library that calls it back. With FORMER_FILE, that file lies
+# where the library will, as the loader's cache does during start-up.
+finds_late_caller() { # [FORMER_FILE]
+	record -q -F 500 -j stack "$HERE/app" "$HERE/liblate.so" "$@"
 	report_is '[.edges[] | .from_symbol + ">" + .to_symbol] | contains(["main>relay", "relay>work"])'
 }
 
-@test "-j stack finds a caller in a new library in which no tick falls" {
+build_late_caller() {
 	need cc
 	cat >app.c <<-'C'
+		#define _GNU_SOURCE
 		#include <dlfcn.h>
+		#include <fcntl.h>
+		#include <sys/mman.h>
 		#include <time.h>
 		static void work(void) {
 			for (clock_t end = clock() + CLOCKS_PER_SEC / 5; clock() < end;)
 				for (long n = 1000000; n--;) __asm__ volatile("");
 		}
+		static char *page_of(void *address) { return (char *)((long)address & -4096); }
 		int main(int argc, char **argv) {
+			char *place = 0;
+			if (argc > 2) {
+				void *trial = dlopen(argv[1], RTLD_NOW);
+				place = page_of(dlsym(trial, "relay"));
+				dlclose(trial);
+				mmap(place, 4096, PROT_READ, MAP_PRIVATE | MAP_FIXED, open(argv[2], O_RDONLY), 0);
+			}
 			work();
-			((void (*)(void (*)(void)))dlsym(dlopen(argv[1], RTLD_NOW), "relay"))(work);
+			if (place) munmap(place, 4096);
+			void (*relay)(void (*)(void)) = dlsym(dlopen(argv[1], RTLD_NOW), "relay");
+			relay(work);
+			return place && place != page_of(relay);
 		}
 	C
 	cc -o app app.c -ldl
 	echo 'void relay(void (*work)(void)) { work(); }' | cc -xc - -shared -fPIC -o liblate.so
+}
+
+@test "-j stack finds a caller in a new library in which no tick falls" {
+	build_late_caller
 	in_every_way finds_late_caller
+}
+
+@test "and in one that lies where another file did" {
+	build_late_caller
+	in_every_way finds_late_caller "$HERE/app.c"
 }
 
 @test "-j stack survives a library that is cut short while it runs" {

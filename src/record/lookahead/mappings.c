@@ -188,6 +188,17 @@ bool mappings_cover(const struct mappings *mappings, pid_t tid, const struct bra
 	return true;
 }
 
+bool mappings_cover_addresses(const struct mappings *mappings, pid_t tid, const uint64_t *addresses,
+                              size_t count)
+{
+	struct coverage coverage = {.mappings = mappings, .tid = tid};
+
+	for (size_t i = 0; i < count; i++)
+		if (!covers(&coverage, addresses[i]))
+			return false;
+	return true;
+}
+
 void mappings_free(struct mappings *mappings)
 {
 	array_free(&mappings->known);

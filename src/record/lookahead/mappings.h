@@ -43,6 +43,8 @@ bool mappings_drop(struct mappings *mappings, uint64_t start, uint64_t end,
 /* Whether both ends of every branch lie in known code that is still mapped from the same file. */
 bool mappings_cover(const struct mappings *mappings, pid_t tid, const struct branch_entry *entries,
                     size_t count);
+bool mappings_cover_addresses(const struct mappings *mappings, pid_t tid, const uint64_t *addresses,
+                              size_t count);
 
 void mappings_free(struct mappings *mappings);
 

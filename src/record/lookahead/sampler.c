@@ -97,8 +97,7 @@ static struct stack unwind(struct tracing *tracing, struct traced_thread *thread
 
 	struct unwinder_result calls = unwind_once(tracing, process, state);
 	sideband_cover(tracing, thread, tracing->entries, calls.count, time);
-	if (calls.stray_address != 0)
-		sideband_look_for(tracing, thread, calls.stray_address, time);
+	sideband_look_for(tracing, thread, calls.strays, calls.stray_count, time);
 	if (drop_stale_unwinder(process))
 		calls = unwind_once(tracing, process, state);
 	return (struct stack){state->regs.rip, calls.count};

@@ -114,16 +114,16 @@ void sideband_cover(struct tracing *tracing, struct traced_thread *thread,
 		refresh_mappings(tracing, thread, time);
 }
 
-void sideband_look_for(struct tracing *tracing, struct traced_thread *thread, uint64_t address,
-                       uint64_t time)
+void sideband_look_for(struct tracing *tracing, struct traced_thread *thread,
+                       const uint64_t *addresses, size_t count, uint64_t time)
 {
-	const struct branch_entry there = {.from = address, .to = address};
 	struct traced_process *process = thread->process;
 
-	if (time < process->looked_in_vain_at + SOONEST_REFRESH_NS)
+	if (time < process->looked_in_vain_at + SOONEST_REFRESH_NS ||
+	    mappings_cover_addresses(&process->mappings, thread->tid, addresses, count))
 		return;
-	sideband_cover(tracing, thread, &there, 1, time);
-	if (!mappings_cover(&process->mappings, thread->tid, &there, 1))
+	refresh_mappings(tracing, thread, time);
+	if (!mappings_cover_addresses(&process->mappings, thread->tid, addresses, count))
 		process->looked_in_vain_at = time;
 }
 

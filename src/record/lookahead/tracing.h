@@ -161,9 +161,9 @@ void sideband_read_news(struct tracing *tracing);
 /* After a run: makes sure that the mappings of these branches are known as of `time`. */
 void sideband_cover(struct tracing *tracing, struct traced_thread *thread,
                     const struct branch_entry *entries, size_t count, uint64_t time);
-/* The same for an address that may be nonsense, and so is not worth a listing in every pause. */
-void sideband_look_for(struct tracing *tracing, struct traced_thread *thread, uint64_t address,
-                       uint64_t time);
+/* The same for addresses that may be nonsense, and so are not worth a listing in every pause. */
+void sideband_look_for(struct tracing *tracing, struct traced_thread *thread,
+                       const uint64_t *addresses, size_t count, uint64_t time);
 /* During the pause, since afterwards the thread may already have another name. */
 void sideband_check_name(struct tracing *tracing, struct traced_thread *thread, uint64_t time);
 /* Once the thread runs again: catches up with its mappings. */

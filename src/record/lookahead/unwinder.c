@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "base/file.h"
 #include "base/macros.h"
 #include "base/table.h"
@@ -25,6 +26,7 @@ struct unwinder {
 	pid_t tid;         /* of the thread that is paused */
 	struct walk *walk; /* the one under way */
 	struct table sites;
+	ARRAY(uint64_t) strays; /* of the last walk */
 };
 
 /* One walk up a stack. */
@@ -36,7 +38,6 @@ struct walk {
 	size_t count;
 	size_t frames;
 	uint64_t callee; /* the function of the frame before, or 0 */
-	uint64_t stray_address;
 	uint64_t window_start;
 	size_t window_size;
 	uint8_t window[WINDOW_SIZE]; /* on the thread's stack, to save system calls */
@@ -165,30 +166,22 @@ static void add_call(struct walk *walk, uint64_t return_address)
 	walk->callee = site.function;
 }
 
-/* libdw can give an address in a gap to the module below it. */
-static bool is_in_known_file(const struct unwinder *unwinder, uint64_t address)
-{
-	Dwfl_Module *module = dwfl_addrmodule(unwinder->dwfl, address);
-	Dwarf_Addr end = 0;
-
-	(void)dwfl_module_info(module, NULL, NULL, &end, NULL, NULL, NULL, NULL);
-	return address < end;
-}
-
 static int visit_frame(Dwfl_Frame *frame, void *argument)
 {
 	struct walk *walk = argument;
+	const size_t count_before = walk->count;
 	bool interrupted; /* by the pause or a signal, and so not at a return address */
 	Dwarf_Addr pc;
 
 	if (!dwfl_frame_pc(frame, &pc, &interrupted))
 		return DWARF_CB_ABORT;
-	if (walk->stray_address == 0 && !is_in_known_file(walk->unwinder, pc))
-		walk->stray_address = pc;
 	if (interrupted)
 		walk->callee = call_site_function_start(walk->unwinder->dwfl, pc);
 	else
 		add_call(walk, pc);
+	if (walk->frames > 0 && walk->count == count_before &&
+	    !array_push(&walk->unwinder->strays, pc))
+		return DWARF_CB_ABORT;
 	return walk->count < walk->capacity && ++walk->frames < walk->capacity + SKIPPED_FRAMES
 	               ? DWARF_CB_OK
 	               : DWARF_CB_ABORT;
@@ -203,12 +196,13 @@ struct unwinder_result unwinder_list_calls(struct unwinder *unwinder,
 
 	unwinder->walk = &walk;
 	unwinder->tid = thread->tid;
+	unwinder->strays.count = 0;
 	truncation_guard_begin();
 	/* Where the information ends, so does the stack. */
 	(void)dwfl_getthread_frames(unwinder->dwfl, thread->tid, visit_frame, &walk);
 	truncation_guard_end();
 	unwinder->walk = NULL;
-	return (struct unwinder_result){walk.count, walk.stray_address};
+	return (struct unwinder_result){walk.count, unwinder->strays.items, unwinder->strays.count};
 }
 
 /* Attaching opens the first file, to learn the architecture. */
@@ -254,5 +248,6 @@ void unwinder_free(struct unwinder *unwinder)
 		return;
 	dwfl_end(unwinder->dwfl);
 	table_free(&unwinder->sites);
+	array_free(&unwinder->strays);
 	free(unwinder);
 }

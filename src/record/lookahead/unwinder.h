@@ -15,8 +15,12 @@ struct unwinder *unwinder_new(struct executor_process *memory, pid_t tid);
 
 struct unwinder_result {
 	size_t count;
-	/* The first frame's address that is in none of those files, or 0. It may be nonsense. */
-	uint64_t stray_address;
+	/*
+	 * The addresses of the outer frames that gave no entry: nonsense, or code that the unwinder
+	 * does not know, even where it knows a file. Valid until its next call.
+	 */
+	const uint64_t *strays;
+	size_t stray_count;
 };
 
 /*
