@@ -184,6 +184,18 @@ TEST(losses_are_counted_even_if_no_record_follows_them)
 	assert_true(f->faults < PAGES && f->faults + totals.lost >= PAGES);
 }
 
+TEST(a_software_event_keeps_to_its_period)
+{
+	struct fixture *f = prepare();
+
+	f->events.specs.items[0].attr.sample_period = 10;
+	start_on_this_thread(f);
+	touch(f, 0, PAGES);
+	finish(f);
+	/* Each CPU counts for itself, and the thread may move. */
+	assert_in_range(f->faults, PAGES / 20, PAGES / 5);
+}
+
 TEST(a_delayed_event_waits_but_mappings_are_followed)
 {
 	struct fixture *f = prepare();
@@ -266,6 +278,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(long_records_survive_the_wrap),
 		cmocka_unit_test(losses_are_counted_even_if_no_record_follows_them),
+		cmocka_unit_test(a_software_event_keeps_to_its_period),
 		cmocka_unit_test(a_delayed_event_waits_but_mappings_are_followed),
 		cmocka_unit_test(
 			a_process_named_twice_is_followed_once_with_its_children_to_the_end),

@@ -58,6 +58,9 @@ static void complete_attr(struct event_set *set, size_t event)
 	attr->size = MIN(sizeof(*attr), PERFDATA_WRITTEN_ATTR_SIZE);
 	attr->sample_type |= ENGINE_SAMPLE_FIELDS;
 	attr->sample_period = MAX(attr->sample_period, 1);
+	/* Asked for the period of a software event, the kernel samples every single one. */
+	if (attr->type == PERF_TYPE_SOFTWARE && !attr->freq && attr->sample_period > 1)
+		attr->sample_type &= ~(uint64_t)PERF_SAMPLE_PERIOD;
 	attr->sample_id_all = attr->use_clockid = attr->disabled = 1;
 	attr->clockid = CLOCK_MONOTONIC;
 	attr->enable_on_exec = set->scope.kind == SCOPE_COMMAND && (tracks || !set->config.delayed);
