@@ -167,6 +167,20 @@ bool procfs_read_stat(pid_t tid, struct procfs_stat *stat)
 	return true;
 }
 
+bool procfs_count_runnable(unsigned *count)
+{
+	char line[128]; /* 0.52 0.58 0.59 2/1234 5678 */
+
+	if (!file_read_line("/proc/loadavg", line, sizeof(line)))
+		return false;
+	line[strcspn(line, "/")] = '\0';
+
+	const char *field = strrchr(line, ' ');
+	*count = field ? (unsigned)strtoul(field, NULL, 10) : 0;
+	errno = EINVAL;
+	return *count > 0; /* or it is a sandbox's imitation, since the caller is running */
+}
+
 struct procfs_name procfs_read_name(pid_t tid)
 {
 	struct procfs_name name = {"?"};

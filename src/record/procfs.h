@@ -66,6 +66,9 @@ bool procfs_read_stat(pid_t tid, struct procfs_stat *stat);
 /* "?" if the task is gone. */
 struct procfs_name procfs_read_name(pid_t tid);
 
+/* How many threads of the whole machine are on a CPU, or waiting for one, just now. */
+bool procfs_count_runnable(unsigned *count);
+
 /* The O_* flags of one of its descriptors. */
 bool procfs_read_fd_flags(pid_t tid, int fd, unsigned long *flags);
 

@@ -66,15 +66,21 @@ knows_every_edge() {
 	in_every_way knows_every_edge
 }
 
-has_no_gaps() {
-	record -q -F 2000 "$HERE/fixed"
+has_no_gaps() { # RECORD_ARGUMENT...
+	record -q "$@"
 	assert_equal "$(checked_types gapless)" "$ALL_TYPES"
 	awk 'NF == 256 { full++ } END { exit !(full > 0.8 * NR && full >= 10) }' stacks
 }
 
 @test "a static, stripped C program gives real branches without gaps" {
 	build_fixed sorting.c -static -s
-	in_every_way has_no_gaps
+	in_every_way has_no_gaps -F 2000 "$HERE/fixed"
+}
+
+# Alone and at a low rate, brrec wakes before each tick and rehearses.
+@test "and so it does with the machine to itself, at the default rate" {
+	build_fixed sorting.c -static -s -DROUNDS=400
+	has_no_gaps ./fixed
 }
 
 @test "the check itself notices a wrong target, a wrong type and a gap" {

@@ -5,6 +5,10 @@
 #include "../support/random.h"
 #include "../support/subject.h"
 
+#ifndef ROUNDS
+#define ROUNDS 40
+#endif
+
 static int compare(const void *first, const void *second)
 {
 	return strcmp(first, second);
@@ -33,7 +37,7 @@ int main(void)
 	static char words[4000][24];
 	uint64_t seed = 1;
 
-	for (int round = 0; round < 40; round++) {
+	for (int round = 0; round < ROUNDS; round++) {
 		for (size_t i = 0; i < 4000; i++)
 			snprintf(words[i], sizeof(*words), "%llu",
 			         (unsigned long long)evaluate(&seed, 8));

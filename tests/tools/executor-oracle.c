@@ -30,6 +30,7 @@ struct check {
 	size_t stops[EXECUTOR_STOP_COUNT];
 	uint64_t seed;
 	struct executor *executor;
+	struct executor_thread last_paused;
 };
 
 static void print_entry(const char *title, const struct branch_entry *entry)
@@ -75,6 +76,10 @@ static bool take_stack(struct check *check, pid_t pid, struct executor_process *
 
 	if (!executor_thread_fetch(&thread, pid))
 		return false;
+	if (check->last_paused.tid == pid && check->stacks % 2 == 0)
+		(void)executor_rehearse(check->executor, process, &check->last_paused, entries,
+		                        DEPTH);
+	check->last_paused = thread;
 
 	const struct executor_result result =
 		executor_run(check->executor, process, &thread, entries, DEPTH);

@@ -87,6 +87,43 @@ BOXED(a_page_that_was_guessed_and_is_gone_spoils_nothing)
 	EXPECT_STOP("mov eax, [rbx]; mov eax, [rbx + 4096]", MEMORY, 2);
 }
 
+static struct executor_result rehearse(void)
+{
+	return executor_rehearse(box.executor, box.process, &box.thread, box.entries,
+	                         SANDBOX_DEPTH);
+}
+
+BOXED(a_rehearsal_reads_only_pages_that_runs_have_used)
+{
+	LOAD("mov eax, [rbx]");
+	assert_int_equal(rehearse().pages, 0);
+	assert_int_equal(run().pages, 2);
+
+	LOAD("mov eax, [rbx]; mov eax, [rbx + 4096]");
+	for (int round = 0; round < 2; round++) {
+		const struct executor_result result = rehearse();
+
+		assert_int_equal(result.ip, code_at(2));
+		assert_int_equal(result.pages, 2);
+	}
+	executor_process_mapped(box.process, code_at(0), code_at(SANDBOX_SIZE), true);
+	assert_int_equal(rehearse().pages, 0);
+}
+
+BOXED(a_rehearsal_leaves_nothing_behind)
+{
+	LOAD("paddd xmm0, [rbx]; movdqa [rbx], xmm0; inc dword ptr [rbx]; movd eax, xmm0");
+	const uint64_t at_first = final_rax();
+
+	assert_int_equal(rehearse().stop, EXECUTOR_STOP_SYSCALL);
+	box.data[0] = 5;
+	assert_int_equal(final_rax(), (uint32_t)(at_first + 5));
+
+	(void)rehearse();
+	LOAD("mov eax, 2");
+	assert_int_equal(final_rax(), 2);
+}
+
 BOXED(processes_share_only_equal_code)
 {
 	struct executor_process *first = box.process;
@@ -124,6 +161,8 @@ int main(void)
 		CASE(constant_ranges_are_kept_until_mapped_again),
 		CASE(pages_that_go_together_are_read_together_and_afresh),
 		CASE(a_page_that_was_guessed_and_is_gone_spoils_nothing),
+		CASE(a_rehearsal_reads_only_pages_that_runs_have_used),
+		CASE(a_rehearsal_leaves_nothing_behind),
 		CASE(processes_share_only_equal_code),
 		CASE(the_code_cache_may_overflow),
 	};

@@ -156,9 +156,8 @@ void sampler_take(struct tracing *tracing, struct traced_thread *thread,
 	const bool unwinds = tracing->config.settings->filter & FILTER_CALL_STACK;
 	const uint64_t next_period_ns = tracing->governor.period_ns;
 	const struct tick tick = find_tick(thread, noticed_at);
-	const bool counts =
-		!thread->ticker.open ||
-		ticker_rearm(&thread->ticker, governor_next_interval(&tracing->governor));
+	const uint64_t interval_ns = governor_next_interval(&tracing->governor);
+	const bool counts = !thread->ticker.open || ticker_rearm(&thread->ticker, interval_ns);
 	struct stack stack = {0};
 
 	if (counts) {
@@ -166,8 +165,9 @@ void sampler_take(struct tracing *tracing, struct traced_thread *thread,
 		sideband_check_name(tracing, thread, tick.time);
 	}
 
+	const uint64_t resumed_at = resume(thread->tid);
 	/* A thread can lose its CPU between the tick and the stop, and that wait is no pause. */
-	const uint64_t pause_ns = resume(thread->tid) - MAX(tick.time, tracing->none_stopped_at);
+	const uint64_t pause_ns = resumed_at - MAX(tick.time, tracing->none_stopped_at);
 
 	/* All that can wait has waited until here. */
 	tracing->totals.pauses++;
@@ -182,4 +182,7 @@ void sampler_take(struct tracing *tracing, struct traced_thread *thread,
 		governor_add_stop(&tracing->governor, pause_ns);
 	}
 	thread->period_ns = next_period_ns;
+	thread->last_paused = *state;
+	expectation_note_tick(&thread->expectation, tick.time, resumed_at + interval_ns);
+	vigil_plan(tracing);
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/macros.h"
 #include "record/lookahead/alarm.h"
 #include "record/lookahead/tracing.h"
 #include "record/lookahead/urgency.h"
@@ -58,19 +59,30 @@ static void note_wait(struct tracing *tracing, uint64_t began_at)
  */
 static bool await_stop(struct tracing *tracing)
 {
-	const int tracees = __WALL | __WNOTHREAD;
 	const uint64_t began_at = clock_now_ns();
 	siginfo_t child = {0};
 	int status;
 
-	if (waitid(P_ALL, 0, &child, WEXITED | WSTOPPED | WNOWAIT | tracees) != 0)
+	if (waitid(P_ALL, 0, &child, TRACING_PEEK) != 0)
 		return errno == EINTR;
 	note_wait(tracing, began_at);
 	if (child.si_code == CLD_TRAPPED && child.si_status < NSIG)
 		stops_handle(tracing, child.si_pid, W_STOPCODE(child.si_status));
-	else if (waitpid(child.si_pid, &status, WNOHANG | tracees) > 0)
+	else if (waitpid(child.si_pid, &status, WNOHANG | __WALL | __WNOTHREAD) > 0)
 		stops_handle(tracing, child.si_pid, status);
 	return true;
+}
+
+static void prepare_to_wait(struct tracing *tracing, struct alarm *alarm)
+{
+	const uint64_t deadline = triggers_run(tracing);
+
+	if (clock_now_ns() < tracing->vigil.begins_at) {
+		alarm_set(alarm, MIN(deadline, tracing->vigil.begins_at));
+	} else {
+		alarm_set(alarm, deadline);
+		vigil_keep(tracing, deadline);
+	}
 }
 
 static void follow(struct tracer *tracer, struct alarm *alarm)
@@ -83,7 +95,7 @@ static void follow(struct tracer *tracer, struct alarm *alarm)
 		if (tracer->wanted == PHASE_SAMPLING && !tracing->sampling)
 			begin_sampling(tracer);
 		outbox_post(tracing->config.outbox, &tracing->records);
-		alarm_set(alarm, triggers_run(tracing));
+		prepare_to_wait(tracing, alarm);
 		if (!await_stop(tracing))
 			break;
 	}
@@ -184,6 +196,7 @@ struct tracer *tracer_open(const struct tracer_config *config, struct error *err
 		.processes = TABLE_OF(pid_t, struct traced_entry),
 		.spread_period_ns = config->settings->period_ns,
 		.next_repair_deadline = TRACING_NEVER,
+		.vigil.begins_at = TRACING_NEVER,
 	};
 	governor_init(&tracer->tracing.governor, config->settings->period_ns,
 	              config->settings->budget, clock_now_ns());

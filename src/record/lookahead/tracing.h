@@ -4,8 +4,10 @@
 #define BRREC_RECORD_LOOKAHEAD_TRACING_H
 
 #include <stdatomic.h>
+#include <sys/wait.h>
 
 #include "base/table.h"
+#include "record/lookahead/expectation.h"
 #include "record/lookahead/governor.h"
 #include "record/lookahead/lifeline.h"
 #include "record/lookahead/mappings.h"
@@ -16,6 +18,8 @@
 #include "record/procfs.h"
 
 #define TRACING_NEVER UINT64_MAX
+/* Makes waitid tell of any tracee that has stopped or ended, without collecting it. */
+#define TRACING_PEEK (WEXITED | WSTOPPED | WNOWAIT | __WALL | __WNOTHREAD)
 
 struct traced_process {
 	pid_t pid;
@@ -45,6 +49,8 @@ struct traced_thread {
 	struct ticker ticker;
 	struct poller poller;
 	uint64_t period_ns; /* that its next sample stands for */
+	struct expectation expectation;
+	struct executor_thread last_paused; /* as it was at its last tick */
 	struct repair repair;
 	struct procfs_name name; /* as last written, if the process is unreported */
 };
@@ -63,6 +69,12 @@ enum tracing_warning {
 	WARNED_NO_TICKER = 1 << 4,
 };
 
+struct vigil {
+	uint64_t begins_at;
+	pid_t tid;            /* whose tick it awaits */
+	uint64_t readying_ns; /* that waking and rehearsing have taken lately */
+};
+
 struct tracing {
 	struct tracer_config config;
 	int dividing_fd; /* see lifeline.h */
@@ -79,6 +91,7 @@ struct tracing {
 	struct buffer records;        /* on their way to the outbox */
 	struct governor governor;
 	struct engine_totals totals;
+	struct vigil vigil;
 	bool wakes_promptly;
 	uint64_t none_stopped_at; /* the latest such time that is known */
 
@@ -150,6 +163,13 @@ void stops_handle(struct tracing *tracing, pid_t tid, int status);
 /* Samples a thread that its trigger has stopped, and resumes it. */
 void sampler_take(struct tracing *tracing, struct traced_thread *thread,
                   const struct executor_thread *state, uint64_t noticed_at);
+
+/* ---- vigil.c: being awake, and warm, when a tick comes */
+
+/* After a sample: decides whether there will be a vigil before the next, and when it begins. */
+void vigil_plan(struct tracing *tracing);
+/* Once it has begun. Returns when a thread has stopped, the tick is overdue, or at `deadline`. */
+void vigil_keep(struct tracing *tracing, uint64_t deadline);
 
 /* ---- sideband.c: mappings, for the executor; and the records that the kernel does not write */
 

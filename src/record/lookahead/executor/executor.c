@@ -327,17 +327,14 @@ void executor_prepare(struct executor *executor)
 	memory_prepare(&executor->memory);
 }
 
-struct executor_result executor_run(struct executor *executor, struct executor_process *process,
-                                    const struct executor_thread *thread,
-                                    struct branch_entry *entries, size_t depth)
+static struct executor_result run(struct executor *executor, struct executor_process *process,
+                                  const struct executor_thread *thread,
+                                  struct branch_entry *entries, size_t depth)
 {
 	struct machine *machine = &executor->machine;
 	const int64_t budget = (int64_t)(BASE_INSTRUCTIONS + depth * INSTRUCTIONS_PER_BRANCH);
 	const uint32_t earlier_translations = executor->blocks.translations;
 
-	process_begin_run(process);
-	memory_begin(&executor->memory, process, thread->tid,
-	             BASE_PAGES + depth * PAGES_PER_BRANCH);
 	executor->thread = thread;
 	executor->entries_end = entries + depth;
 	executor->has_xstate = false;
@@ -363,6 +360,36 @@ struct executor_result executor_run(struct executor *executor, struct executor_p
 		.reads = executor->memory.reads,
 		.translations = executor->blocks.translations - earlier_translations,
 	};
+}
+
+static size_t page_limit(size_t depth)
+{
+	return BASE_PAGES + depth * PAGES_PER_BRANCH;
+}
+
+struct executor_result executor_run(struct executor *executor, struct executor_process *process,
+                                    const struct executor_thread *thread,
+                                    struct branch_entry *entries, size_t depth)
+{
+	process_begin_run(process);
+	memory_begin(&executor->memory, process, thread->tid, page_limit(depth), MEMORY_ANY_PAGE);
+	return run(executor, process, thread, entries, depth);
+}
+
+struct executor_result executor_rehearse(struct executor *executor,
+                                         struct executor_process *process,
+                                         const struct executor_thread *earlier,
+                                         struct branch_entry *scratch, size_t depth)
+{
+	struct executor_thread thread = *earlier;
+
+	xstate_make_initial(&thread);
+	memory_begin(&executor->memory, process, thread.tid, page_limit(depth),
+	             MEMORY_FAMILIAR_PAGES);
+
+	const struct executor_result result = run(executor, process, &thread, scratch, depth);
+	executor_prepare(executor);
+	return result;
 }
 
 void executor_final_registers(const struct executor *executor, struct user_regs_struct *regs)

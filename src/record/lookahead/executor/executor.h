@@ -101,6 +101,16 @@ struct executor_result executor_run(struct executor *executor, struct executor_p
                                     const struct executor_thread *thread,
                                     struct branch_entry *entries, size_t depth);
 
+/*
+ * Warms the caches for a run that is about to be needed, while the thread is still running. It goes
+ * from the registers of an earlier pause, over pages that recent runs used and no others, and fills
+ * `scratch` with up to `depth` entries of nonsense. It changes no later result, and prepares.
+ */
+struct executor_result executor_rehearse(struct executor *executor,
+                                         struct executor_process *process,
+                                         const struct executor_thread *earlier,
+                                         struct branch_entry *scratch, size_t depth);
+
 /* Housekeeping that would otherwise lengthen the next pause. Call it once the thread runs again. */
 void executor_prepare(struct executor *executor);
 

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 #include "record/lookahead/executor/forecast.h"
 
-#include <stdbool.h>
-
 /* With fewer, wrong guesses cost more than right ones save. */
 #define WITNESS_RUNS 4
 
@@ -11,9 +9,10 @@ static size_t index_of(uint64_t owner, uint64_t number)
 	return (number + owner * 1021 + number / FORECAST_HISTORIES * 509) % FORECAST_HISTORIES;
 }
 
-static bool remembers(const struct forecast *forecast, const struct forecast_history *history,
-                      uint64_t owner, uint64_t number)
+bool forecast_remembers(const struct forecast *forecast, uint64_t owner, uint64_t number)
 {
+	const struct forecast_history *history = &forecast->histories[index_of(owner, number)];
+
 	return history->owner == owner && history->last.number == number &&
 	       forecast->run - history->last_run < FORECAST_RUNS;
 }
@@ -27,7 +26,7 @@ void forecast_add_page(struct forecast *forecast, uint64_t owner, uint64_t numbe
 {
 	struct forecast_history *history = &forecast->histories[index_of(owner, number)];
 	struct forecast_log *log = &forecast->logs[forecast->run % FORECAST_RUNS];
-	const uint64_t earlier = remembers(forecast, history, owner, number)
+	const uint64_t earlier = forecast_remembers(forecast, owner, number)
 	                                 ? history->last.runs << (forecast->run - history->last_run)
 	                                 : 0;
 
@@ -57,7 +56,7 @@ size_t forecast_companions(const struct forecast *forecast, uint64_t owner, uint
 	const uint64_t witnesses = witnesses_among(history->last.runs);
 	size_t count = 0;
 
-	if (witnesses == 0 || !remembers(forecast, history, owner, number))
+	if (witnesses == 0 || !forecast_remembers(forecast, owner, number))
 		return 0;
 	for (size_t i = 0; i < log->count; i++)
 		if ((log->visits[i].runs & witnesses) == witnesses &&

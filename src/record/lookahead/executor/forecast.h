@@ -8,6 +8,7 @@
 #ifndef BRREC_RECORD_LOOKAHEAD_EXECUTOR_FORECAST_H
 #define BRREC_RECORD_LOOKAHEAD_EXECUTOR_FORECAST_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -42,6 +43,9 @@ struct forecast {
 /* Begins the lesson of one finished run, whose pages then follow, each once. */
 void forecast_add_run(struct forecast *forecast);
 void forecast_add_page(struct forecast *forecast, uint64_t owner, uint64_t number);
+
+/* Whether one of the last FORECAST_RUNS runs is known to have touched it. */
+bool forecast_remembers(const struct forecast *forecast, uint64_t owner, uint64_t number);
 
 /* Lists the other pages that each of the last few runs to touch this one touched too. */
 size_t forecast_companions(const struct forecast *forecast, uint64_t owner, uint64_t number,

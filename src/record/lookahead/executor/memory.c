@@ -40,15 +40,22 @@ void memory_free(struct memory *memory)
 	region_unmap(&memory->kept_copies);
 }
 
+static void learn_from_pages(struct memory *memory)
+{
+	forecast_add_run(&memory->forecast);
+	for (size_t i = 0; i < memory->page_count; i++)
+		if (memory->pages[i].touched && !memory->pages[i].constant)
+			forecast_add_page(&memory->forecast, memory->stamp,
+			                  memory->pages[i].number);
+}
+
 static void forget_pages(struct memory *memory)
 {
-	if (memory->page_count > 0)
-		forecast_add_run(&memory->forecast);
+	if (memory->page_count > 0 && memory->reach == MEMORY_ANY_PAGE)
+		learn_from_pages(memory);
 	for (size_t i = 0; i < memory->page_count; i++) {
 		const struct page *page = &memory->pages[i];
 
-		if (page->touched && !page->constant)
-			forecast_add_page(&memory->forecast, memory->stamp, page->number);
 		memory->buckets[page->bucket] = 0;
 		clear_tlbs(memory, page->number);
 	}
@@ -132,6 +139,9 @@ static struct page *add_changing_page(struct memory *memory, uint64_t number)
 	struct iovec pieces[1 + FORECAST_RUN_PAGES];
 	uint8_t *copies = memory->copies.bytes + (1 + memory->copy_count) * PAGE_BYTES;
 
+	if (memory->reach == MEMORY_FAMILIAR_PAGES &&
+	    !forecast_remembers(&memory->forecast, memory->stamp, number))
+		return NULL;
 	pieces[0] = piece_of(number);
 
 	const size_t count =
@@ -162,6 +172,8 @@ static struct page *add_constant_page(struct memory *memory, uint64_t number)
 		&memory->kept_buckets[(spread(stamp) + number) % COUNT_OF(memory->kept_buckets)];
 
 	if (memory->kept[*index].number != number || memory->kept[*index].stamp != stamp) {
+		if (memory->reach == MEMORY_FAMILIAR_PAGES)
+			return NULL;
 		*index = replaceable_kept_page(memory);
 		memory->kept[*index].stamp = 0;
 		if (!read_pages(memory, &piece, 1, memory->kept_copies.bytes + *index * PAGE_BYTES))
@@ -325,9 +337,10 @@ bool memory_code(struct memory *memory, uint64_t address, struct code_window *wi
 /* ---- Runs */
 
 void memory_begin(struct memory *memory, struct executor_process *process, pid_t tid,
-                  size_t page_limit)
+                  size_t page_limit, enum memory_reach reach)
 {
 	forget_pages(memory);
+	memory->reach = reach;
 	memory->process = process;
 	memory->tid = tid;
 	memory->stamp = process->stamp;

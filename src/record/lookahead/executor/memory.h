@@ -31,6 +31,12 @@ struct kept_page {
 	uint64_t last_run;
 };
 
+enum memory_reach {
+	MEMORY_ANY_PAGE,
+	/* Only those that recent runs used, and nothing is learnt from which. */
+	MEMORY_FAMILIAR_PAGES,
+};
+
 struct memory {
 	struct machine *machine;
 	struct executor_process *process;
@@ -38,6 +44,7 @@ struct memory {
 	uint64_t stamp; /* the process's, which may be gone when the run is learnt from */
 	uint64_t run;
 	size_t page_limit;
+	enum memory_reach reach;
 	size_t touched_count;
 	uint32_t pages_read;
 	uint32_t reads;
@@ -69,7 +76,7 @@ void memory_free(struct memory *memory);
 void memory_prepare(struct memory *memory);
 
 void memory_begin(struct memory *memory, struct executor_process *process, pid_t tid,
-                  size_t page_limit);
+                  size_t page_limit, enum memory_reach reach);
 void memory_end(struct memory *memory);
 
 /*

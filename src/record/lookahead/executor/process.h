@@ -32,6 +32,8 @@ size_t process_read_pieces(struct executor_process *process, pid_t tid, const st
 
 /* The state components that translated code may use; 0 if this CPU has no XSAVE. */
 uint32_t xstate_usable_mask(void);
+/* Gives it the vector state of a new thread, which is static. */
+void xstate_make_initial(struct executor_thread *thread);
 /* Fills an XSTATE_SIZE area so that it can be loaded under that mask. */
 bool xstate_fetch(const struct executor_thread *thread, uint32_t mask, uint8_t *area);
 

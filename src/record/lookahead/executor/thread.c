@@ -30,6 +30,17 @@ uint32_t xstate_usable_mask(void)
 	return eax & USABLE_COMPONENTS;
 }
 
+void xstate_make_initial(struct executor_thread *thread)
+{
+	static const struct {
+		struct user_fpregs_struct legacy;
+		uint8_t header[XSAVE_HEADER_SIZE];
+	} initial = {.legacy = {.cwd = 0x37f, .mxcsr = 0x1f80}}; /* all exceptions masked */
+
+	thread->xstate = &initial;
+	thread->xstate_size = sizeof(initial);
+}
+
 bool xstate_fetch(const struct executor_thread *thread, uint32_t mask, uint8_t *area)
 {
 	struct iovec wanted = {.iov_base = area, .iov_len = mask ? XSTATE_SIZE : FXSAVE_SIZE};
