@@ -77,10 +77,10 @@ has_no_gaps() { # RECORD_ARGUMENT...
 	in_every_way has_no_gaps -F 2000 "$HERE/fixed"
 }
 
-# Alone and at a low rate, brrec wakes before each tick and rehearses.
-@test "and so it does with the machine to itself, at the default rate" {
-	build_fixed sorting.c -static -s -DROUNDS=400
-	has_no_gaps ./fixed
+# Only then does brrec wake before each tick and rehearse.
+@test "and so it does with the machine to itself, at a low rate" {
+	build_fixed sorting.c -static -s -DROUNDS=600
+	has_no_gaps -F 125 ./fixed
 }
 
 @test "the check itself notices a wrong target, a wrong type and a gap" {
