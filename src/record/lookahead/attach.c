@@ -158,7 +158,7 @@ static void handle_waiting_stops(struct tracing *tracing)
 		const pid_t tid =
 			i < tracing->threads.count ? tracing_thread_at(tracing, i)->tid : 0;
 
-		if (tid != 0 && waitpid(tid, &status, __WALL | __WNOTHREAD | WNOHANG) > 0)
+		if (tid != 0 && waitpid(tid, &status, WNOHANG | TRACING_TRACEES) > 0)
 			stops_handle(tracing, tid, status);
 	}
 }

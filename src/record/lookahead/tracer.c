@@ -68,7 +68,7 @@ static bool await_stop(struct tracing *tracing)
 	note_wait(tracing, began_at);
 	if (child.si_code == CLD_TRAPPED && child.si_status < NSIG)
 		stops_handle(tracing, child.si_pid, W_STOPCODE(child.si_status));
-	else if (waitpid(child.si_pid, &status, WNOHANG | __WALL | __WNOTHREAD) > 0)
+	else if (waitpid(child.si_pid, &status, WNOHANG | TRACING_TRACEES) > 0)
 		stops_handle(tracing, child.si_pid, status);
 	return true;
 }

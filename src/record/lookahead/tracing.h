@@ -18,8 +18,10 @@
 #include "record/procfs.h"
 
 #define TRACING_NEVER UINT64_MAX
+/* Makes a wait see every thread that the caller traces, and no child of brrec's other threads. */
+#define TRACING_TRACEES (__WALL | __WNOTHREAD)
 /* Makes waitid tell of any tracee that has stopped or ended, without collecting it. */
-#define TRACING_PEEK (WEXITED | WSTOPPED | WNOWAIT | __WALL | __WNOTHREAD)
+#define TRACING_PEEK (WEXITED | WSTOPPED | WNOWAIT | TRACING_TRACEES)
 
 struct traced_process {
 	pid_t pid;
