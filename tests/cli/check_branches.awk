@@ -19,7 +19,8 @@ function type_of(mnemonic, operand) {
 
 function check_entry(from, to, type) {
 	if (!(from in kind)) return
-	if (kind[from] != type) fail(from " is '" kind[from] "', not " type)
+	if (type ~ /^(IRQ|ERET)$/ ? !(from in is_syscall) : kind[from] != type)
+		fail(from " is '" kind[from] "', not " type)
 	if (from in target && target[from] != to) fail(from " goes to " target[from] ", not " to)
 	if (type == "RET" && to in kind && !(to in follows_call)) fail(from " returns to " to)
 	if (length(to) == length(from) && !(to in kind)) fail(to " begins no instruction")
@@ -40,7 +41,9 @@ NR == FNR {
 	for (i = 2; $i ~ /^(notrack|bnd|repz|addr32|data16|rex\.W|cs|ds)$/; i++) continue
 	kind[address] = type_of($i, $(i + 1))
 	if (kind[address] ~ /^(CALL|UNCOND|COND)$/) target[address] = ($(i + 1) ~ /^0x/ ? "" : "0x") $(i + 1)
-	if (kind[previous] ~ /CALL/) follows_call[address]
+	if ($i == "syscall") is_syscall[address]
+	# A signal's handler returns to where sigreturn's number is loaded.
+	if (kind[previous] ~ /CALL/ || $(i + 1) == "$0xf,%rax") follows_call[address]
 	next_of[previous] = address
 	previous = address
 	next

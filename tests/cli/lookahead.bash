@@ -13,8 +13,8 @@ setup_file() {
 	OPEN=$(mktemp -d /tmp/brrec-test.XXXXXX)
 	export OPEN
 	chmod 755 "$OPEN"
-	cp "$BUILD/brrec" "$PROGRAMS"/{blind_spots,changing_code,deny,every_branch,many_tasks,open_calls} \
-		"$PROGRAMS"/{changed_memory,known_counts,transfers,undisturbed} "$OPEN"
+	cp "$BUILD/brrec" "$PROGRAMS"/{blind_spots,changing_code,deny,detours,every_branch,many_tasks} \
+		"$PROGRAMS"/{changed_memory,known_counts,open_calls,transfers,undisturbed} "$OPEN"
 	chmod 755 "$OPEN"/*
 }
 
@@ -136,4 +136,10 @@ report_is() {
 worked_in() {
 	report_is ".branches > 0 and
 		([.edges[] | select(.from_symbol == \"$1\").count] | add) > .branches / 2" "${@:2}"
+}
+
+# calls_are CONDITION PATTERN: of the list of how often each function with such a name was called.
+calls_are() {
+	report_is "[.edges[] | select(.type == \"CALL\" and (.to_symbol // \"\" | test(\"$2\")))] |
+		group_by(.to_symbol) | map(map(.count) | add) | $1"
 }

@@ -3,19 +3,7 @@
 # What look-ahead records, against the disassembly.
 
 load lookahead
-
-build_fixed() { # SOURCE [FLAG]...
-	need cc objdump
-	cc -O2 -D_GNU_SOURCE -no-pie -fno-pie -o fixed "$ROOT/tests/programs/$1" "${@:2}"
-	objdump -d --no-show-raw-insn fixed >"$HERE/fixed.s"
-}
-
-# Prints the types found, if every branch is real.
-checked_types() { # [GAPLESS]
-	perf_script -F brstack >stacks
-	awk -v gapless="${1:-0}" -f "$BATS_TEST_DIRNAME/check_branches.awk" "$HERE/fixed.s" stacks >types
-	LC_ALL=C sort types | paste -sd ' '
-}
+load lookahead_oracles
 
 ALL_TYPES="CALL COND IND IND_CALL RET UNCOND"
 

@@ -3,55 +3,23 @@
 # Stacks go on through system calls, and code gets the share that is its due.
 
 load lookahead
-
-# Leaves the program, its disassembly, and the addresses that a few rounds of it step through.
-step_through() { # SCENARIO ROUNDS
-	need cc objdump
-	cc -O2 -D_GNU_SOURCE -static -no-pie -o fixed "$ROOT/tests/programs/blind_spots.c"
-	objdump -d --no-show-raw-insn fixed >fixed.s
-	"$TOOLS/step" ./fixed "$@" >steps
-}
-
-# Start-up reads the number of rounds, and so differs: the stacks count from the rounds' first on.
-agrees_with_steps() { # SCENARIO ROUNDS
-	local begin checked
-	record -q -F 1000 "$HERE/fixed" "$@"
-	begin=$(awk '$2 == "<after_nothing>:" { sub(/^0+/, "0x", $1); print $1 }' "$HERE/fixed.s")
-	perf_script -F brstack | sed "0,/$begin/d" >stacks
-	checked=$(awk -f "$BATS_TEST_DIRNAME/lookahead_steps.awk" "$HERE/fixed.s" "$HERE/steps" stacks)
-	((checked >= 3))
-}
+load lookahead_oracles
 
 fills_stacks() {
-	agrees_with_steps results 150000
+	agrees_with_steps after_nothing results 150000
 	awk 'NF == 256 { full++ } END { exit !(full > 0.7 * NR) }' stacks
 }
 
 @test "stacks go on through system calls, as single-stepping does" {
-	step_through results 120
+	step_through blind_spots results 120
 	in_every_way fills_stacks
 }
 
-ends_at_handlers() {
-	agrees_with_steps handlers 15000
-	report_is '.short_stacks.signal > 0'
-}
-
-@test "a stack ends where a signal's handler comes between, and is counted as short" {
-	step_through handlers 3
-	in_every_way ends_at_handlers
-}
-
 @test "the check itself notices a missing branch" {
-	step_through results 120
-	agrees_with_steps results 150000
+	step_through blind_spots results 120
+	agrees_with_steps after_nothing results 150000
 	awk 'NF == 256 { $100 = ""; print }' stacks >damaged
 	run -1 awk -f "$BATS_TEST_DIRNAME/lookahead_steps.awk" fixed.s steps damaged
-}
-
-# calls_are CONDITION PATTERN: of the list of how often each function with such a name was called.
-calls_are() {
-	report_is "[.edges[] | select(.type == \"CALL\" and (.to_symbol // \"\" | test(\"$2\"))).count] | $1"
 }
 
 counts_five_alike() {

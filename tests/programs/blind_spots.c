@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Code whose right counts are known, in the places where a sampler is apt to miss it. */
-#include <signal.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -18,21 +17,11 @@
 
 static volatile unsigned sink;
 
-/* Each is the same loop, and cannot be merged with another. */
-#define WORKER(name)                                                                               \
-	void name(void);                                                                           \
-	__attribute__((noinline)) void name(void)                                                  \
-	{                                                                                          \
-		for (int i = 0; i < 12; i++)                                                       \
-			__asm__ volatile("/* " #name " */" : "+r"(i));                             \
-	}
-
 WORKER(after_syscall)
 WORKER(after_clock)
 WORKER(after_rdtsc)
 WORKER(after_copy)
 WORKER(after_nothing)
-WORKER(in_handler)
 
 static void repeat_for(long ms, void (*round)(void))
 {
@@ -88,27 +77,6 @@ static void results(long rounds)
 	CHECK(pipe(ends) == 0);
 	while (rounds-- > 0)
 		pass_byte();
-}
-
-static void on_signal(int number)
-{
-	(void)number;
-	in_handler();
-}
-
-static void signal_self(void)
-{
-	for (int i = 0; i < 200; i++)
-		after_nothing();
-	CHECK(kill(getpid(), SIGUSR1) == 0);
-	after_syscall();
-}
-
-static void handlers(long rounds)
-{
-	CHECK(signal(SIGUSR1, on_signal) != SIG_ERR);
-	while (rounds-- > 0)
-		signal_self();
 }
 
 /* Filling memory takes long and takes few branches, so a stack that begins in it reaches the nap.
@@ -183,7 +151,6 @@ int main(int argc, char **argv)
 	static const struct scenario scenarios[] = {
 		{"five", five},
 		{"results", results},
-		{"handlers", handlers},
 		{"nap", nap},
 		{"passing-code", passing_code},
 		{"uneven-pauses", uneven_pauses},

@@ -20,6 +20,15 @@
 #define SLOWNESS 1
 #endif
 
+/* Defines a function. Each is the same loop, and cannot be merged with another. */
+#define WORKER(name)                                                                               \
+	void name(void);                                                                           \
+	__attribute__((noinline)) void name(void)                                                  \
+	{                                                                                          \
+		for (int i = 0; i < 12; i++)                                                       \
+			__asm__ volatile("/* " #name " */" : "+r"(i));                             \
+	}
+
 struct scenario {
 	const char *name;
 	void (*run)(long amount);

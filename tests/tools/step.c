@@ -12,9 +12,19 @@
 #ifdef __x86_64__
 #include "record/lookahead/arch/arch.h"
 
+/* No instruction has run before the other stops: the exec's, a signal's, and a handler's first. */
+static bool has_stepped(pid_t child)
+{
+	siginfo_t info;
+
+	CHECK(ptrace(PTRACE_GETSIGINFO, child, NULL, &info) == 0);
+	return info.si_signo == SIGTRAP &&
+	       (info.si_code == TRAP_TRACE || info.si_code == TRAP_BRKPT);
+}
+
 int main(int argc, char **argv)
 {
-	struct user_regs_struct regs;
+	struct user_regs_struct regs = {0};
 	struct iovec all = {&regs, sizeof(regs)};
 	int status;
 
@@ -30,10 +40,12 @@ int main(int argc, char **argv)
 	     CHECK(waitpid(child, &status, 0) == child)) {
 		const long signal = WSTOPSIG(status) == SIGTRAP ? 0 : WSTOPSIG(status);
 
+		if (has_stepped(child))
+			printf("%#lx\n", (unsigned long)arch_pc(&regs));
 		CHECK(ptrace(PTRACE_GETREGSET, child, NT_PRSTATUS, &all) == 0);
-		printf("%#lx\n", (unsigned long)arch_pc(&regs));
 		CHECK(ptrace(PTRACE_SINGLESTEP, child, NULL, signal) == 0);
 	}
+	printf("%#lx\n", (unsigned long)arch_pc(&regs));
 	return status != 0;
 }
 #else

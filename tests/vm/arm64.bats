@@ -80,6 +80,14 @@ printed() { # NAME CONDITION
 	on_each report_is clock-ratio '(.types | keys) == ["CALL"]'
 }
 
+@test "stacks go on through handlers, and past a call that was not foreseen" {
+	for name in {clock,timer}-{raised,nested,suspended,jumping,restarted,pestered,seldom-unforeseen}; do
+		on_each report_is "$name" '([.short_stacks[]] | add // 0) < .samples / 5 and
+			calls("never") == null and (calls("before_call") / calls("after_call") | . > 0.8 and . < 1.25)'
+	done
+	on_each report_is clock-raised '.types.IRQ > 0 and .types.ERET > 0'
+}
+
 @test "each filter gives just its types" {
 	for pair in call:CALL any_call:CALL,IND_CALL ind_call:IND_CALL ind_jmp:IND any_ret:RET cond:COND; do
 		on_each report_is "${pair%:*}" "(.types | keys | join(\",\")) == \"${pair#*:}\""

@@ -9,10 +9,14 @@
 #define MOST_SKIPPED_CALLS 16
 #define FEWEST_CALLS 16
 #define BRANCHES_PER_CALL 2
+/* A handler that has made more is taken to have jumped elsewhere. */
+#define MOST_HANDLER_CALLS 16
+
+/* ---- Filling it */
 
 void open_stack_close(struct open_stack *stack, const char *why_short)
 {
-	stack->open = false;
+	stack->phase = STACK_CLOSED;
 	stack->why_short = why_short;
 }
 
@@ -22,6 +26,28 @@ static void start_recording(struct open_stack *stack)
 	stack->calls_left = MAX(stack->depth / BRANCHES_PER_CALL, FEWEST_CALLS);
 }
 
+static void start_skipping(struct open_stack *stack)
+{
+	stack->count = 0;
+	stack->skip = stack->offset;
+	stack->calls_left = MOST_SKIPPED_CALLS;
+	if (stack->skip == 0)
+		start_recording(stack);
+}
+
+/* False if that closes the stack. */
+static bool spend_call(struct open_stack *stack)
+{
+	if (stack->calls_left == 0 && stack->skip > 0)
+		start_recording(stack);
+	if (stack->calls_left == 0) {
+		open_stack_close(stack, "too many system calls");
+		return false;
+	}
+	stack->calls_left--;
+	return true;
+}
+
 static struct executor_result skip_and_record(struct open_stack *stack, struct executor *executor)
 {
 	struct executor_result result;
@@ -29,7 +55,7 @@ static struct executor_result skip_and_record(struct open_stack *stack, struct e
 	if (stack->skip > 0) {
 		result = executor_run(executor, NULL, stack->skip);
 		stack->skip -= result.count;
-		if (stack->skip == 0 || stack->calls_left == 0)
+		if (stack->skip == 0)
 			start_recording(stack);
 		if (result.stop != EXECUTOR_STOP_DEPTH)
 			return result;
@@ -50,15 +76,15 @@ static void run(struct open_stack *stack, struct executor *executor, const struc
 
 	const struct executor_result result = skip_and_record(stack, executor);
 	stack->ip = result.ip;
-	stack->in_call = false;
+	stack->has_diverged = false;
+	stack->transfer = BRANCH_UNKNOWN;
 	if (stack->count == stack->depth) {
 		open_stack_close(stack, NULL);
 	} else if (result.stop != EXECUTOR_STOP_SYSCALL) {
 		open_stack_close(stack, executor_stop_name(result.stop));
-	} else if (stack->calls_left == 0) {
-		open_stack_close(stack, "too many system calls");
-	} else {
-		stack->calls_left--;
+	} else if (spend_call(stack)) {
+		stack->phase = STACK_ON_THE_WAY;
+		stack->ticks_on_the_way = 0;
 		stack->regs = state.regs;
 		executor_final_registers(executor, &stack->regs);
 	}
@@ -67,17 +93,154 @@ static void run(struct open_stack *stack, struct executor *executor, const struc
 void open_stack_begin(struct open_stack *stack, struct executor *executor,
                       const struct tracee *thread, const struct stop *stop)
 {
-	stack->open = true;
-	stack->calls_left = MOST_SKIPPED_CALLS;
-	if (stack->skip == 0)
-		start_recording(stack);
+	start_skipping(stack);
 	run(stack, executor, thread, stop);
 }
 
-static bool is_at_the_call(const struct open_stack *stack, const struct stop *stop)
+/* ---- Where the thread is */
+
+static struct thread_place place_of(const struct stop *stop)
 {
-	return arch_pc(&stop->state.regs) == arch_pc_in_syscall(stack->ip) &&
-	       arch_sp(&stop->state.regs) == arch_sp(&stack->regs);
+	return (struct thread_place){arch_pc(&stop->state.regs), arch_sp(&stop->state.regs)};
+}
+
+static bool is_at(const struct stop *stop, struct thread_place place)
+{
+	return place_of(stop).pc == place.pc && place_of(stop).sp == place.sp;
+}
+
+static void enter_kernel(struct open_stack *stack, const struct stop *stop)
+{
+	stack->phase = STACK_IN_CALL;
+	stack->place = place_of(stop);
+}
+
+/*
+ * The thread has not taken the branches that were predicted, so the stack begins anew from this
+ * stop. A second failure is let stand: where they are common, hiding them would skew the counts.
+ */
+static void diverge(struct open_stack *stack, const struct stop *stop)
+{
+	if (stack->count > 0 && stack->is_retaken) {
+		open_stack_close(stack, "diverged");
+		return;
+	}
+	if (stack->count > 0) {
+		stack->is_retaken = true;
+		start_skipping(stack);
+	}
+	stack->has_diverged = true;
+	enter_kernel(stack, stop);
+}
+
+/* ---- On the way to a call */
+
+/* One tick may fall on the way, however short that is. */
+bool open_stack_outlasts_tick(struct open_stack *stack)
+{
+	stack->ticks_on_the_way +=
+		stack->phase == STACK_ON_THE_WAY || stack->phase == STACK_IN_HANDLER;
+	return stack->ticks_on_the_way <= 1;
+}
+
+static bool runs_handler(const struct tracee *thread)
+{
+	struct procfs_status status;
+
+	return thread->signal != 0 && procfs_read_status(thread->tid, &status) &&
+	       procfs_has_signal(status.caught, thread->signal);
+}
+
+static void follow_way(struct open_stack *stack, const struct tracee *thread,
+                       const struct stop *stop)
+{
+	const struct thread_place call = {arch_pc_in_syscall(stack->ip), arch_sp(&stack->regs)};
+	/* A late repair takes back the result that the executor has gone on from. */
+	const bool repeats_call = stop->mending || arch_syscall_is_restarting(&stop->state.regs);
+
+	if (stop->kind == STOP_SYSCALL_ENTRY && is_at(stop, call)) {
+		enter_kernel(stack, stop);
+	} else if (stop->kind == STOP_SYSCALL_ENTRY || repeats_call) {
+		diverge(stack, stop);
+	} else if (runs_handler(thread)) {
+		stack->phase = STACK_IN_HANDLER;
+		stack->place = place_of(stop);
+		stack->handler_calls = 0;
+	}
+}
+
+/* A handler may send the thread elsewhere, as Go's does to preempt it, or never return. */
+static void follow_handler(struct open_stack *stack, const struct stop *stop)
+{
+	/* Only sigreturn leaves no sign of itself in the registers. */
+	const bool has_returned =
+		stop->kind == STOP_SYSCALL_EXIT && !arch_in_syscall(&stop->state.regs);
+
+	stack->handler_calls += stop->kind == STOP_SYSCALL_ENTRY;
+	if (has_returned && is_at(stop, stack->place))
+		stack->phase = STACK_ON_THE_WAY;
+	else if (has_returned || stack->handler_calls > MOST_HANDLER_CALLS)
+		diverge(stack, stop);
+}
+
+static void follow_return(struct open_stack *stack, const struct stop *stop)
+{
+	if (stop->kind != STOP_SYSCALL_ENTRY && is_at(stop, stack->place))
+		stack->phase = STACK_IN_CALL;
+	else
+		diverge(stack, stop);
+}
+
+/* ---- In a call */
+
+/* To be back at the call's own instruction is a restart, and no branch. */
+static void record_transfer(struct open_stack *stack, uint64_t to)
+{
+	if (stack->transfer == BRANCH_UNKNOWN || stack->count == 0 || to == stack->ip)
+		return;
+	stack->count++;
+	*open_stack_newest(stack) =
+		(struct branch_entry){stack->ip, to, branch_flags_of_type(stack->transfer)};
+}
+
+static bool knows_registers(const struct open_stack *stack, const struct stop *stop)
+{
+	return !arch_hides_register(&stop->state.regs) ||
+	       (!stack->has_diverged && stack->transfer == BRANCH_UNKNOWN);
+}
+
+/* With an interrupt pending, the thread stops again before its first instruction. */
+static void follow_call(struct open_stack *stack, struct executor *executor, struct tracee *thread,
+                        const struct stop *stop)
+{
+	if (!is_at(stop, stack->place))
+		stack->transfer = stop->kind == STOP_SYSCALL_EXIT ? BRANCH_ERET : BRANCH_IRQ;
+	stack->place = place_of(stop);
+	if (stop->kind == STOP_SIGNAL) {
+		tracee_interrupt(thread);
+		return;
+	}
+	if (stop->kind == STOP_GROUP || arch_syscall_is_restarting(&stop->state.regs))
+		return;
+	if (tracee_has_signal_waiting(thread)) {
+		stack->phase = STACK_RETURNING;
+	} else if (!knows_registers(stack, stop)) {
+		tracee_interrupt(thread);
+	} else {
+		record_transfer(stack, stack->place.pc);
+		run(stack, executor, thread, stop);
+	}
+}
+
+/* ---- Mappings, which a call may change whether or not it was predicted */
+
+static struct syscall call_at(const struct stop *stop)
+{
+	struct syscall call;
+
+	if (!arch_get_syscall(stop->state.tid, &stop->state.regs, &call))
+		call.number = -1;
+	return call;
 }
 
 /* A sample has one time, so all its addresses must mean the same code at that time. */
@@ -93,59 +256,28 @@ static bool unmaps_recorded_code(const struct open_stack *stack, const struct sy
 	return false;
 }
 
-static void enter_call(struct open_stack *stack, const struct stop *stop)
+void open_stack_follow(struct open_stack *stack, struct executor *executor, struct tracees *tracees,
+                       struct tracee *thread, const struct stop *stop)
 {
-	struct syscall call;
+	const struct syscall call = call_at(stop);
 
-	if (!is_at_the_call(stack, stop) ||
-	    !arch_get_syscall(stop->state.tid, &stop->state.regs, &call))
-		open_stack_close(stack, "diverged");
-	else if (unmaps_recorded_code(stack, &call))
-		open_stack_close(stack, "code unmapped");
-	stack->in_call = true;
-}
+	if (stop->kind == STOP_EXITING || stop->kind == STOP_EXEC)
+		open_stack_close(stack, NULL);
+	else if (stack->phase == STACK_ON_THE_WAY)
+		follow_way(stack, thread, stop);
+	else if (stack->phase == STACK_IN_HANDLER)
+		follow_handler(stack, stop);
+	else if (stack->phase == STACK_RETURNING)
+		follow_return(stack, stop);
 
-/* Where a handler is about to run, or has just returned, the next branches are not the caller's. */
-static void leave_call(struct open_stack *stack, struct executor *executor, struct tracees *tracees,
-                       const struct tracee *thread, const struct stop *stop)
-{
-	struct syscall call;
-
-	if (arch_pc(&stop->state.regs) != arch_pc_in_syscall(stack->ip) ||
-	    !arch_get_syscall(thread->tid, &stop->state.regs, &call) || call.result == -EINTR ||
-	    tracee_has_signal_waiting(thread)) {
-		open_stack_close(stack, "signal");
+	if (!open_stack_is_open(stack) || stop->mending)
 		return;
-	}
+	if (stop->kind == STOP_SYSCALL_ENTRY && unmaps_recorded_code(stack, &call))
+		open_stack_close(stack, "code unmapped");
+	if (thread->in_syscall)
+		return;
 	process_maps_note_syscall(&tracees->tracker, &thread->process->maps, thread->tid, &call,
 	                          stop->noticed_at);
-	run(stack, executor, thread, stop);
-}
-
-void open_stack_follow(struct open_stack *stack, struct executor *executor, struct tracees *tracees,
-                       const struct tracee *thread, const struct stop *stop)
-{
-	if (stop->mending && stack->in_call)
-		return;
-	switch (stop->kind) {
-	case STOP_SYSCALL_ENTRY:
-		enter_call(stack, stop);
-		break;
-	case STOP_SYSCALL_EXIT:
-	case STOP_TRAP: /* at which a mended call ends */
-	case STOP_TICK:
-		if (stack->in_call && !arch_syscall_is_restarting(&stop->state.regs))
-			leave_call(stack, executor, tracees, thread, stop);
-		break;
-	case STOP_SIGNAL:
-	case STOP_GROUP:
-		open_stack_close(stack, "signal");
-		break;
-	case STOP_EXITING:
-	case STOP_EXEC:
-		open_stack_close(stack, NULL);
-		break;
-	case STOP_CLONED:
-		break;
-	}
+	if (stack->phase == STACK_IN_CALL)
+		follow_call(stack, executor, thread, stop);
 }

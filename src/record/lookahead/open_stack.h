@@ -4,37 +4,71 @@
  *
  * The executor cannot make a system call. So at one the stack stays open: the thread takes the
  * predicted branches itself and stops at the call, the kernel makes it, and the executor goes on
- * from the registers that it leaves. If the thread stops anywhere else, the stack ends.
+ * from the registers that it leaves. If those are a signal handler's, or those that a handler
+ * returns to, that counts as a branch from the call.
+ *
+ * A signal on the way to the call has most likely come because the thread was paused. Its handler
+ * is left out, like that of a signal which finds the stack finished.
  */
 #ifndef BRREC_RECORD_LOOKAHEAD_OPEN_STACK_H
 #define BRREC_RECORD_LOOKAHEAD_OPEN_STACK_H
 
 #include "record/lookahead/trace/tracees.h"
 
-/* A zeroed one is closed. */
-struct open_stack {
-	bool open;
-	struct branch_entry *entries; /* the caller's; `depth` of them, filled from the end */
-	size_t depth;
-	size_t count;
-	size_t skip;           /* branches that are still to be run before any is recorded */
-	size_t calls_left;     /* that may be followed */
-	bool in_call;          /* the thread has entered the call at `ip` */
-	uint64_t ip;           /* where the stack ends so far */
-	arch_regs regs;        /* before the call that it waits for */
-	const char *why_short; /* once it is closed; NULL if it reached its depth */
+/* Where the stack's thread is. */
+enum stack_phase {
+	STACK_CLOSED,
+	STACK_ON_THE_WAY, /* to the call at `ip` */
+	STACK_IN_HANDLER, /* of a signal that came on that way, at `place` */
+	STACK_IN_CALL,    /* it will stop again before it runs any of the program */
+	STACK_RETURNING,  /* to `place`, where it stops unless another thread takes the signal */
 };
 
-/* The thread is held in all of these. Afterwards, resume it to its next call if `open` is set. */
+struct thread_place {
+	uint64_t pc;
+	uint64_t sp;
+};
 
-/* Runs from the thread's tick. The caller has set `entries`, `depth` and `skip`, and no more. */
+/* A zeroed one is closed. */
+struct open_stack {
+	enum stack_phase phase;
+	struct branch_entry *entries; /* the caller's; `depth` of them, filled from the end */
+	size_t depth;
+	size_t offset; /* how many branches after its tick it begins */
+	size_t count;
+	size_t skip;       /* of the offset, what is still to be run */
+	size_t calls_left; /* that may be followed */
+	bool is_retaken;   /* one that diverged has been thrown away for it */
+	uint64_t ip;       /* where the stack ends so far */
+	arch_regs regs;    /* before the call that it waits for */
+	bool has_diverged; /* since the last run, so that `ip` and `regs` are not the thread's */
+	struct thread_place place;
+	size_t ticks_on_the_way;
+	size_t handler_calls;
+	enum branch_type transfer; /* that the kernel has made from the call, or BRANCH_UNKNOWN */
+	const char *why_short;     /* once it is closed; NULL if it reached its depth */
+};
+
+/* The thread is held in all of these. Afterwards, resume it to its next call if it is open. */
+
+/* Runs from the thread's tick. The caller has set `entries`, `depth` and `offset`, and no more. */
 void open_stack_begin(struct open_stack *stack, struct executor *executor,
                       const struct tracee *thread, const struct stop *stop);
-/* Call it at each of the thread's stops while the stack is open. */
+/* Call it at each of the thread's stops while the stack is open. It may interrupt the thread. */
 void open_stack_follow(struct open_stack *stack, struct executor *executor, struct tracees *tracees,
-                       const struct tracee *thread, const struct stop *stop);
+                       struct tracee *thread, const struct stop *stop);
+/*
+ * Call it first if that stop is a tick. False if the thread has run so long since the prediction
+ * that it must have gone another way.
+ */
+bool open_stack_outlasts_tick(struct open_stack *stack);
 /* `why_short` is a static string, or NULL at the thread's exit or exec. */
 void open_stack_close(struct open_stack *stack, const char *why_short);
+
+static inline bool open_stack_is_open(const struct open_stack *stack)
+{
+	return stack->phase != STACK_CLOSED;
+}
 
 /* Its `count` entries, newest first. */
 static inline struct branch_entry *open_stack_newest(const struct open_stack *stack)

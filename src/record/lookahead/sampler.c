@@ -34,8 +34,7 @@ struct sampled_thread {
 	struct trigger trigger;
 	struct open_stack stack;
 	/* The rest is about that stack. */
-	struct tick tick;   /* with the time of its latest pause */
-	bool spared_a_tick; /* which fell on the way to the next call */
+	struct tick tick; /* with the time of its latest pause */
 	bool met_a_call;
 	uint64_t paused_ns;
 	uint64_t resumed_at;
@@ -98,7 +97,7 @@ static void begin_stack(struct sampler *sampler, struct tracee *thread, const st
 		.trigger = self->trigger,
 		.stack = {.entries = malloc(depth * sizeof(struct branch_entry)),
 	                  .depth = depth,
-	                  .skip = (size_t)(erand48(sampler->random) * most_skipped)},
+	                  .offset = (size_t)(erand48(sampler->random) * most_skipped)},
 		.tick = *tick,
 	};
 	if (!self->stack.entries) {
@@ -142,7 +141,7 @@ static void cut_stack(struct sampler *sampler, const struct tracee *thread, cons
 {
 	struct sampled_thread *self = thread->data;
 
-	if (!self->stack.open)
+	if (!open_stack_is_open(&self->stack))
 		return;
 	open_stack_close(&self->stack, why_short);
 	write_stack(sampler, thread);
@@ -157,7 +156,7 @@ static uint64_t time_unnoticed(const struct sampler *sampler, struct sampled_thr
 {
 	const uint64_t away_ns = stop->noticed_at - self->resumed_at;
 
-	if (stop->kind == STOP_SYSCALL_ENTRY && self->stack.open)
+	if (stop->kind == STOP_SYSCALL_ENTRY && open_stack_is_open(&self->stack))
 		self->round_trip_ns = sampler->tracees->wakes_promptly
 		                              ? MIN(away_ns, LONGEST_ROUND_TRIP_NS)
 		                              : away_ns;
@@ -173,7 +172,6 @@ static uint64_t go_on_with_stack(struct sampler *sampler, struct tracee *thread,
 	open_stack_follow(&self->stack, sampler->executor, sampler->tracees, thread, stop);
 	self->met_a_call = true;
 	self->tick.time = stop->noticed_at;
-	self->spared_a_tick &= stop->kind != STOP_SYSCALL_ENTRY;
 	return stop->noticed_at - time_unnoticed(sampler, self, stop);
 }
 
@@ -183,7 +181,7 @@ static void resume(struct sampler *sampler, struct tracee *thread, uint64_t paus
 	const uint64_t before = clock_now_ns();
 
 	tracee_resume(sampler->tracees, thread,
-	              self->stack.open || poll_timer_watches(&self->trigger.timer));
+	              open_stack_is_open(&self->stack) || poll_timer_watches(&self->trigger.timer));
 
 	const uint64_t after = clock_now_ns();
 	self->resumed_at = MIN(after, before + LONGEST_RESUME_NS);
@@ -207,10 +205,9 @@ static void stopped(struct trace_mode *mode, struct tracee *thread, const struct
 	struct tick tick;
 	const bool due = triggers_note_stop(&sampler->triggers, &self->trigger, stop, &tick);
 
-	if (due && self->spared_a_tick)
+	if (due && !tick.is_overdue && !open_stack_outlasts_tick(&self->stack))
 		cut_stack(sampler, thread, "diverged");
-	if (self->stack.open) {
-		self->spared_a_tick |= due;
+	if (open_stack_is_open(&self->stack)) {
 		paused_at = go_on_with_stack(sampler, thread, stop);
 	} else if (due) {
 		begin_stack(sampler, thread, stop, &tick);
@@ -218,7 +215,7 @@ static void stopped(struct trace_mode *mode, struct tracee *thread, const struct
 		paused_at = MAX(tick.time, stop->not_before);
 	}
 
-	const bool finished = self->stack.entries && !self->stack.open;
+	const bool finished = self->stack.entries && !open_stack_is_open(&self->stack);
 	if (finished)
 		tracees_check_name(sampler->tracees, thread, self->tick.time);
 	resume(sampler, thread, paused_at);

@@ -12,6 +12,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "record/lookahead/trigger/tick.h"
+
 /* A zeroed task clock is closed. */
 struct task_clock {
 	bool open;
@@ -20,12 +22,6 @@ struct task_clock {
 	uint64_t first_period_ns;
 	struct perf_event_mmap_page *ring; /* tells when and where each tick fell; may be NULL */
 	uint64_t ring_head;
-};
-
-struct tick {
-	uint64_t time;
-	uint32_t cpu;
-	uint64_t period_ns; /* that it stands for */
 };
 
 /* Whether this user may open one. Returns 0 or an errno value. */

@@ -95,13 +95,20 @@ bool poll_timer_is_due(struct poll_timer *timer, uint64_t period_ns)
 	return true;
 }
 
-uint64_t poll_timer_time_paused(struct poll_timer *timer, uint64_t now)
+struct tick poll_timer_take_tick(struct poll_timer *timer, uint64_t period_ns, uint64_t now)
 {
 	const uint64_t queued_before = timer->queued_ns;
 	const uint64_t since = now - timer->interrupted_at;
 
 	(void)read_schedstat(timer);
-	return since - MIN(since, timer->queued_ns - queued_before);
+
+	const struct tick tick = {
+		.time = timer->interrupted_at + MIN(since, timer->queued_ns - queued_before),
+		.cpu = timer->cpu,
+		.is_overdue = timer->cpu_ns - timer->cpu_ns_at_tick < period_ns / 2,
+	};
+	timer->cpu_ns_at_tick = timer->cpu_ns;
+	return tick;
 }
 
 void poll_timer_note_miss(struct poll_timer *timer, uint64_t period_ns)

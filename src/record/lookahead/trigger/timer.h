@@ -14,6 +14,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "record/lookahead/trigger/tick.h"
+
 /* A zeroed timer is closed. */
 struct poll_timer {
 	bool open;
@@ -24,8 +26,9 @@ struct poll_timer {
 	uint32_t cpu;
 	uint64_t first_cpu_ns;
 	uint64_t cpu_ns;
-	uint64_t queued_ns; /* spent waiting for a CPU */
-	uint64_t turns;     /* on a CPU */
+	uint64_t cpu_ns_at_tick; /* the last one */
+	uint64_t queued_ns;      /* spent waiting for a CPU */
+	uint64_t turns;          /* on a CPU */
 	int64_t credit_ns;
 	uint64_t interrupted_at;
 	int64_t watch_credit_ns; /* it is watched while this is positive */
@@ -38,10 +41,10 @@ void poll_timer_open(struct poll_timer *timer, pid_t tid);
 bool poll_timer_is_due(struct poll_timer *timer, uint64_t period_ns);
 
 /*
- * How long before `now` the interrupt paused the thread: the time since, less what it spent waiting
- * for a CPU on which to stop.
+ * The interrupt, whose stop was noticed `now`, as a tick. Its time is when the pause began, which
+ * leaves out any wait for a CPU on which to stop.
  */
-uint64_t poll_timer_time_paused(struct poll_timer *timer, uint64_t now);
+struct tick poll_timer_take_tick(struct poll_timer *timer, uint64_t period_ns, uint64_t now);
 
 /*
  * The interrupt found the thread in a system call. If that is because it had just been woken and

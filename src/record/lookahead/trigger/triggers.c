@@ -166,8 +166,7 @@ bool triggers_note_stop(struct triggers *triggers, struct trigger *trigger, cons
 	if (stop->kind == STOP_TICK && trigger->clock.open && in_user_mode) {
 		due = note_clock_stop(triggers, trigger, stop, tick);
 	} else if (polled && in_user_mode) {
-		*tick = (struct tick){.time = now - poll_timer_time_paused(&trigger->timer, now),
-		                      .cpu = trigger->timer.cpu};
+		*tick = poll_timer_take_tick(&trigger->timer, trigger->period_ns, now);
 		due = true;
 	} else {
 		if (polled)
