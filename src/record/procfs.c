@@ -167,8 +167,10 @@ bool procfs_read_stat(pid_t tid, struct procfs_stat *stat)
 	for (int field = STAT_STATE; before && (before = strchr(before + 1, ' ')); field++) {
 		if (field == STAT_STATE)
 			stat->state = before[1];
-		else if (field == STAT_USER_TIME || field == STAT_SYSTEM_TIME)
-			stat->cpu_ns += strtoull(before, NULL, 10) * ns_per_tick;
+		else if (field == STAT_USER_TIME)
+			stat->user_ns = strtoull(before, NULL, 10) * ns_per_tick;
+		else if (field == STAT_SYSTEM_TIME)
+			stat->system_ns = strtoull(before, NULL, 10) * ns_per_tick;
 		else if (field == STAT_CPU)
 			stat->cpu = (uint32_t)strtoul(before, NULL, 10);
 	}

@@ -58,8 +58,9 @@ static inline bool procfs_has_signal(uint64_t set, int number)
 
 struct procfs_stat {
 	char state;
-	uint32_t cpu;    /* on which it ran last */
-	uint64_t cpu_ns; /* in steps of 10 ms */
+	uint32_t cpu;     /* on which it ran last */
+	uint64_t user_ns; /* these two in steps of 10 ms */
+	uint64_t system_ns;
 };
 
 bool procfs_read_stat(pid_t tid, struct procfs_stat *stat);

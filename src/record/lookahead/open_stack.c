@@ -76,7 +76,7 @@ static void run(struct open_stack *stack, struct executor *executor, const struc
 
 	const struct executor_result result = skip_and_record(stack, executor);
 	stack->ip = result.ip;
-	stack->has_diverged = false;
+	stack->is_predicted = true;
 	stack->transfer = BRANCH_UNKNOWN;
 	if (stack->count == stack->depth) {
 		open_stack_close(stack, NULL);
@@ -88,13 +88,6 @@ static void run(struct open_stack *stack, struct executor *executor, const struc
 		stack->regs = state.regs;
 		executor_final_registers(executor, &stack->regs);
 	}
-}
-
-void open_stack_begin(struct open_stack *stack, struct executor *executor,
-                      const struct tracee *thread, const struct stop *stop)
-{
-	start_skipping(stack);
-	run(stack, executor, thread, stop);
 }
 
 /* ---- Where the thread is */
@@ -129,7 +122,7 @@ static void diverge(struct open_stack *stack, const struct stop *stop)
 		stack->is_retaken = true;
 		start_skipping(stack);
 	}
-	stack->has_diverged = true;
+	stack->is_predicted = false;
 	enter_kernel(stack, stop);
 }
 
@@ -206,7 +199,7 @@ static void record_transfer(struct open_stack *stack, uint64_t to)
 static bool knows_registers(const struct open_stack *stack, const struct stop *stop)
 {
 	return !arch_hides_register(&stop->state.regs) ||
-	       (!stack->has_diverged && stack->transfer == BRANCH_UNKNOWN);
+	       (stack->is_predicted && stack->transfer == BRANCH_UNKNOWN);
 }
 
 /* With an interrupt pending, the thread stops again before its first instruction. */
@@ -254,6 +247,20 @@ static bool unmaps_recorded_code(const struct open_stack *stack, const struct sy
 		    entries[i].to - range.start < range.size)
 			return true;
 	return false;
+}
+
+/* ---- The interface */
+
+void open_stack_begin(struct open_stack *stack, struct executor *executor, struct tracee *thread,
+                      const struct stop *stop)
+{
+	start_skipping(stack);
+	if (arch_in_syscall(&stop->state.regs)) {
+		enter_kernel(stack, stop);
+		follow_call(stack, executor, thread, stop);
+	} else {
+		run(stack, executor, thread, stop);
+	}
 }
 
 void open_stack_follow(struct open_stack *stack, struct executor *executor, struct tracees *tracees,

@@ -41,7 +41,7 @@ struct open_stack {
 	bool is_retaken;   /* one that diverged has been thrown away for it */
 	uint64_t ip;       /* where the stack ends so far */
 	arch_regs regs;    /* before the call that it waits for */
-	bool has_diverged; /* since the last run, so that `ip` and `regs` are not the thread's */
+	bool is_predicted; /* those two are of the call that the thread makes */
 	struct thread_place place;
 	size_t ticks_on_the_way;
 	size_t handler_calls;
@@ -49,12 +49,15 @@ struct open_stack {
 	const char *why_short;     /* once it is closed; NULL if it reached its depth */
 };
 
-/* The thread is held in all of these. Afterwards, resume it to its next call if it is open. */
+/*
+ * The thread is held in all of these, and may get an interrupt. Afterwards, resume it to its next
+ * call if the stack is open.
+ */
 
 /* Runs from the thread's tick. The caller has set `entries`, `depth` and `offset`, and no more. */
-void open_stack_begin(struct open_stack *stack, struct executor *executor,
-                      const struct tracee *thread, const struct stop *stop);
-/* Call it at each of the thread's stops while the stack is open. It may interrupt the thread. */
+void open_stack_begin(struct open_stack *stack, struct executor *executor, struct tracee *thread,
+                      const struct stop *stop);
+/* Call it at each of the thread's stops while the stack is open. */
 void open_stack_follow(struct open_stack *stack, struct executor *executor, struct tracees *tracees,
                        struct tracee *thread, const struct stop *stop);
 /*

@@ -277,8 +277,9 @@ static void inspect_holder(struct exact *exact, struct exact_thread *thread, uin
 	    !procfs_read_stat(thread->tracee->tid, &stat))
 		return;
 
-	const bool has_strayed = watchdog_has_expired(&turn->watchdog, stat.cpu_ns,
-	                                              breakpoint_hit_count(&thread->breakpoint));
+	const bool has_strayed =
+		watchdog_has_expired(&turn->watchdog, stat.user_ns + stat.system_ns,
+	                             breakpoint_hit_count(&thread->breakpoint));
 	const bool blocked = is_blocked(&stat, now - turn->began_at);
 
 	if (thread->state == THREAD_RUNNING && (has_strayed || (blocked && stat.state != 'Z'))) {

@@ -16,6 +16,8 @@
 #define CALL_INTERVAL_NS ((int64_t)NS_PER_MS)
 #define FIRST_BURST 3
 #define LONGEST_BURST 32
+#define MOST_STEPS_OWED 3
+#define MOST_STEPS_AHEAD 16
 
 static void add_cpu_time(struct poll_timer *timer, uint64_t cpu_ns)
 {
@@ -63,19 +65,35 @@ static void read_state(struct poll_timer *timer)
 
 	timer->running = procfs_read_stat(timer->tid, &stat) && stat.state == 'R';
 	timer->cpu = stat.cpu;
-	add_cpu_time(timer, stat.cpu_ns);
+	add_cpu_time(timer, stat.user_ns + stat.system_ns);
+	if (stat.user_ns > timer->user_ns) {
+		timer->unsampled_ns += (int64_t)(stat.user_ns - timer->user_ns);
+		timer->user_ns = stat.user_ns;
+	}
 }
 
 void poll_timer_open(struct poll_timer *timer, pid_t tid)
 {
 	*timer = (struct poll_timer){.open = true, .tid = tid, .schedstat_fd = -1};
 	(void)read_schedstat(timer);
-	if (timer->turns == 0)
-		read_state(timer);
+	read_state(timer);
 	timer->running = true;
 	timer->first_cpu_ns = timer->cpu_ns;
 	/* Due at once, so that a short life is sampled in proportion to its length. */
 	timer->credit_ns = 0;
+	timer->unsampled_ns = 0;
+}
+
+/*
+ * The kernel's user time is a sample too, so it strays from the ticks by chance. Much is owed only
+ * by a thread that is not being caught, and must not be paid in a later phase of its work.
+ */
+static void bound_unsampled_time(struct poll_timer *timer, uint64_t period_ns)
+{
+	const int64_t step_ns = (int64_t)MAX(period_ns, CPU_TIME_STEP_NS);
+
+	timer->unsampled_ns = MIN(timer->unsampled_ns, MOST_STEPS_OWED * step_ns);
+	timer->unsampled_ns = MAX(timer->unsampled_ns, -MOST_STEPS_AHEAD * step_ns);
 }
 
 bool poll_timer_is_due(struct poll_timer *timer, uint64_t period_ns)
@@ -91,6 +109,7 @@ bool poll_timer_is_due(struct poll_timer *timer, uint64_t period_ns)
 	if (!timer->running || timer->credit_ns < 0)
 		return false;
 	timer->credit_ns -= (int64_t)period_ns;
+	bound_unsampled_time(timer, period_ns);
 	timer->interrupted_at = clock_now_ns();
 	return true;
 }
@@ -108,6 +127,7 @@ struct tick poll_timer_take_tick(struct poll_timer *timer, uint64_t period_ns, u
 		.is_overdue = timer->cpu_ns - timer->cpu_ns_at_tick < period_ns / 2,
 	};
 	timer->cpu_ns_at_tick = timer->cpu_ns;
+	timer->unsampled_ns -= (int64_t)period_ns;
 	return tick;
 }
 
@@ -115,6 +135,10 @@ void poll_timer_note_miss(struct poll_timer *timer, uint64_t period_ns)
 {
 	if (read_schedstat(timer) && timer->turns != 0)
 		timer->credit_ns += (int64_t)period_ns;
+}
+
+void poll_timer_watch(struct poll_timer *timer)
+{
 	if (!poll_timer_watches(timer)) {
 		timer->watch_credit_ns = FIRST_BURST * CALL_INTERVAL_NS;
 		timer->last_watched_at = timer->interrupted_at;

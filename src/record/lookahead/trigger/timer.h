@@ -6,6 +6,10 @@
  * Nothing tells whether a running thread is in a system call, so that can cut one short, which
  * repair.h mends. A thread that has been caught like that is *watched*: it stops at each call for
  * as long as they are too few to matter, and is interrupted only between them.
+ *
+ * An interrupt takes microseconds to reach another CPU, but any call that ends meanwhile heeds it.
+ * So a thread that makes many calls is hardly ever caught between them. Its user time tells how
+ * many samples that has cost, and they are taken where its calls end.
  */
 #ifndef BRREC_RECORD_LOOKAHEAD_TRIGGER_TIMER_H
 #define BRREC_RECORD_LOOKAHEAD_TRIGGER_TIMER_H
@@ -30,6 +34,8 @@ struct poll_timer {
 	uint64_t queued_ns;      /* spent waiting for a CPU */
 	uint64_t turns;          /* on a CPU */
 	int64_t credit_ns;
+	uint64_t user_ns;
+	int64_t unsampled_ns; /* of that */
 	uint64_t interrupted_at;
 	int64_t watch_credit_ns; /* it is watched while this is positive */
 	uint64_t last_watched_at;
@@ -46,11 +52,20 @@ bool poll_timer_is_due(struct poll_timer *timer, uint64_t period_ns);
  */
 struct tick poll_timer_take_tick(struct poll_timer *timer, uint64_t period_ns, uint64_t now);
 
+/* Whether an interrupt that finds the thread at the end of a call is to be a tick. */
+static inline bool poll_timer_is_behind(const struct poll_timer *timer)
+{
+	return timer->unsampled_ns > 0;
+}
+
 /*
- * The interrupt found the thread in a system call. If that is because it had just been woken and
- * was waiting for a CPU, the sample is still owed.
+ * The interrupt is no tick, as it found the thread in a system call. If that is because it had just
+ * been woken and was waiting for a CPU, the sample is still owed.
  */
 void poll_timer_note_miss(struct poll_timer *timer, uint64_t period_ns);
+
+/* The interrupt found the thread in a system call. */
+void poll_timer_watch(struct poll_timer *timer);
 
 /* The thread has stopped at a system call's entry. */
 void poll_timer_note_call(struct poll_timer *timer, uint64_t now);

@@ -150,29 +150,44 @@ static bool note_clock_stop(struct triggers *triggers, struct trigger *trigger,
 	return task_clock_rearm(&trigger->clock, governor_next_interval(&triggers->governor));
 }
 
+static bool is_in_user_mode(const struct stop *stop)
+{
+	return !arch_in_syscall(&stop->state.regs) && !stop->mending;
+}
+
+static bool note_timer_stop(struct trigger *trigger, const struct stop *stop, struct tick *tick)
+{
+	/* One that stops at its calls is caught between them, or has a stack open already. */
+	const bool may_catch_up = !trigger->thread->history.is_followed && !stop->mending &&
+	                          !arch_syscall_is_restarting(&stop->state.regs);
+	struct poll_timer *timer = &trigger->timer;
+
+	if (!is_in_user_mode(stop)) {
+		poll_timer_watch(timer);
+		if (!may_catch_up || !poll_timer_is_behind(timer)) {
+			poll_timer_note_miss(timer, trigger->period_ns);
+			return false;
+		}
+	}
+	*tick = poll_timer_take_tick(timer, trigger->period_ns, stop->noticed_at);
+	return true;
+}
+
 bool triggers_note_stop(struct triggers *triggers, struct trigger *trigger, const struct stop *stop,
                         struct tick *tick)
 {
-	const bool in_user_mode = !arch_in_syscall(&stop->state.regs) && !stop->mending;
 	const bool polled = trigger->polled && stop->kind == STOP_TRAP;
-	const uint64_t now = stop->noticed_at;
-	bool due = false;
+	bool due = true;
 
 	trigger->polled = false;
 	if (stop->kind == STOP_SYSCALL_ENTRY)
-		poll_timer_note_call(&trigger->timer, now);
+		poll_timer_note_call(&trigger->timer, stop->noticed_at);
 	if (stop->kind == STOP_EXITING)
 		triggers_close(triggers, trigger);
-	if (stop->kind == STOP_TICK && trigger->clock.open && in_user_mode) {
+	if (stop->kind == STOP_TICK && trigger->clock.open && is_in_user_mode(stop))
 		due = note_clock_stop(triggers, trigger, stop, tick);
-	} else if (polled && in_user_mode) {
-		*tick = poll_timer_take_tick(&trigger->timer, trigger->period_ns, now);
-		due = true;
-	} else {
-		if (polled)
-			poll_timer_note_miss(&trigger->timer, trigger->period_ns);
+	else if (!polled || !note_timer_stop(trigger, stop, tick))
 		return false;
-	}
 	tick->period_ns = trigger->period_ns;
 	trigger->period_ns = triggers->governor.period_ns;
 	return due;
