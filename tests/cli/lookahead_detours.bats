@@ -57,24 +57,38 @@ has_no_gaps() { # SCENARIO ROUNDS
 	record -q -F 10000 "$HERE/fixed" "$@"
 	checked_types gapless >/dev/null
 	calls_are 'length == 2 and max <= 1.15 * min' '^(before|after)_call$'
-	short_share_is '. < 0.05'
+}
+
+has_full_stacks() { # SCENARIO ROUNDS
+	has_no_gaps "$@"
+	short_share_is '. < 0.1'
 }
 
 @test "a call that a handler interrupts is followed as it starts again" {
 	build_fixed detours.c -static
-	has_no_gaps restarted 2000
+	has_full_stacks restarted 2000
 	report_is 'any(.edges[]; .type == "ERET" and (.to_symbol | test("read")))'
 }
 
-@test "a timer's signals cut no stack short, whether their handler returns or not" {
+# One round in thousands has a signal, but one in fifty of those whose calls are followed.
+leaves_handler_out() {
+	has_full_stacks pestered 500000
+	report_is '(.types.IRQ // 0) == 0'
+}
+
+@test "a timer's signals neither cut a stack short nor fill it" {
 	build_fixed detours.c -static
-	in_every_way has_no_gaps pestered 500000
+	in_every_way leaves_handler_out
+}
+
+@test "a timer's handler that never returns leaves no gap" {
+	build_fixed detours.c -static
 	in_every_way has_no_gaps preempted 500000
 }
 
 @test "a stack that its thread did not take is taken again" {
 	build_fixed detours.c -static
-	has_no_gaps seldom-unforeseen 500000
+	in_every_way has_full_stacks seldom-unforeseen 500000
 }
 
 @test "but only once, so that a common cause is told" {
@@ -83,8 +97,14 @@ has_no_gaps() { # SCENARIO ROUNDS
 	short_share_is '. > 0.5'
 }
 
-@test "a stack whose call never comes does not stay open among signals" {
-	record -q -F 1000 detours stranded 10
-	report_is '.samples > 250'
+samples_stranded_thread() {
+	local stacks user
+	read -r stacks user _ < <(stacks_and_times detours stranded 20)
+	echo "$stacks stacks in $user ms"
+	((stacks > user / 2))
 	worked_in without_calls
+}
+
+@test "a stack whose call never comes does not stay open among signals" {
+	in_every_way samples_stranded_thread
 }

@@ -69,21 +69,15 @@ is_undisturbed() {
 	(($(<count) <= 10))
 }
 
-# Prints how many stacks the timer takes of a command at 1,000 Hz, and its user and system time in ms.
-stacks_and_times() { # COMMAND...
-	choose_way timer
-	# shellcheck disable=SC2016
-	record -q -F 1000 bash -c 'TIMEFORMAT="%3U %3S" && time "$@"' - "$@" 2>said
-	echo "$(count_pauses) $(tail -n 1 said | awk '{ print $1 * 1000, $2 * 1000 }')"
-}
-
 @test "the timer samples the user time between calls, however close they come" {
+	choose_way timer
 	read -r stacks user _ < <(stacks_and_times detours seldom-unforeseen 4000000)
 	echo "$stacks stacks in $user ms"
-	((stacks > user / 4 && stacks < 2 * user))
+	((stacks > user / 2 && stacks < 2 * user))
 }
 
 @test "but not the time within them" {
+	choose_way timer
 	read -r stacks user system < <(stacks_and_times dd if=/dev/urandom of=/dev/null bs=16k count=20000 status=none)
 	echo "$stacks stacks in $user + $system ms"
 	((system > 100 && stacks < user + system / 5))

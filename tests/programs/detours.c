@@ -234,8 +234,9 @@ static void stranded(long rounds)
 
 		while (microseconds_on(CLOCK_MONOTONIC) < end)
 			run_rounds(1, call_kernel);
-		for (int i = 0; i < 10000000; i++)
-			without_calls();
+		while (microseconds_on(CLOCK_MONOTONIC) < end + 50000)
+			for (int i = 0; i < 1000; i++)
+				without_calls();
 	}
 }
 

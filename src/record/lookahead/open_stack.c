@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/lookahead/open_stack.h"
 
+#include <signal.h>
 #include <string.h>
+#include <sys/ptrace.h>
 
 #include "base/macros.h"
 
@@ -102,10 +104,28 @@ static bool is_at(const struct stop *stop, struct thread_place place)
 	return place_of(stop).pc == place.pc && place_of(stop).sp == place.sp;
 }
 
+static struct syscall call_at(const struct stop *stop)
+{
+	struct syscall call;
+
+	if (!arch_get_syscall(stop->state.tid, &stop->state.regs, &call))
+		call.number = -1;
+	return call;
+}
+
 static void enter_kernel(struct open_stack *stack, const struct stop *stop)
 {
 	stack->phase = STACK_IN_CALL;
 	stack->place = place_of(stop);
+	stack->call_number = call_at(stop).number;
+}
+
+/* For a stack that is empty, and is to begin when the kernel lets the thread go on. */
+static void begin_in_kernel(struct open_stack *stack, const struct stop *stop)
+{
+	enter_kernel(stack, stop);
+	stack->ip = stack->place.pc;
+	stack->is_predicted = false;
 }
 
 /*
@@ -122,8 +142,7 @@ static void diverge(struct open_stack *stack, const struct stop *stop)
 		stack->is_retaken = true;
 		start_skipping(stack);
 	}
-	stack->is_predicted = false;
-	enter_kernel(stack, stop);
+	begin_in_kernel(stack, stop);
 }
 
 /* ---- On the way to a call */
@@ -202,39 +221,67 @@ static bool knows_registers(const struct open_stack *stack, const struct stop *s
 	       (stack->is_predicted && stack->transfer == BRANCH_UNKNOWN);
 }
 
+static bool may_send_or_unblock(long number)
+{
+	return number == SYS_kill || number == SYS_tkill || number == SYS_tgkill ||
+	       number == SYS_rt_sigqueueinfo || number == SYS_rt_tgsigqueueinfo ||
+	       number == NR_PIDFD_SEND_SIGNAL || number == SYS_rt_sigprocmask ||
+	       number == SYS_rt_sigreturn;
+}
+
+/* Whether the call raised this stop's signal, or waited for it: else it has the pause to thank. */
+static bool brings_signal(const struct open_stack *stack, const struct tracee *thread,
+                          const struct stop *stop)
+{
+	const struct syscall call = call_at(stop);
+	siginfo_t info;
+
+	if (arch_syscall_is_restarting(&stop->state.regs) ||
+	    (call.number >= 0 && call.result == -EINTR))
+		return true;
+	if (thread->signal == SIGPIPE || thread->signal == SIGSYS || thread->signal == SIGXFSZ)
+		return true;
+	return may_send_or_unblock(stack->call_number) &&
+	       ptrace(PTRACE_GETSIGINFO, thread->tid, NULL, &info) == 0 &&
+	       (info.si_code == SI_USER || info.si_code == SI_TKILL || info.si_code == SI_QUEUE);
+}
+
 /* With an interrupt pending, the thread stops again before its first instruction. */
+static void stop_again(struct tracee *thread)
+{
+	tracee_interrupt(thread);
+	thread->cut_nothing = true;
+}
+
+static void leave_call(struct open_stack *stack, struct executor *executor,
+                       const struct tracee *thread, const struct stop *stop)
+{
+	record_transfer(stack, stack->place.pc);
+	run(stack, executor, thread, stop);
+	if (open_stack_is_open(stack))
+		follow_way(stack, thread, stop);
+}
+
 static void follow_call(struct open_stack *stack, struct executor *executor, struct tracee *thread,
                         const struct stop *stop)
 {
+	const bool is_signal = stop->kind == STOP_SIGNAL;
+
 	if (!is_at(stop, stack->place))
 		stack->transfer = stop->kind == STOP_SYSCALL_EXIT ? BRANCH_ERET : BRANCH_IRQ;
 	stack->place = place_of(stop);
-	if (stop->kind == STOP_SIGNAL) {
-		tracee_interrupt(thread);
+	if (!is_signal &&
+	    (stop->kind == STOP_GROUP || arch_syscall_is_restarting(&stop->state.regs)))
 		return;
-	}
-	if (stop->kind == STOP_GROUP || arch_syscall_is_restarting(&stop->state.regs))
-		return;
-	if (tracee_has_signal_waiting(thread)) {
+	if (!is_signal && tracee_has_signal_waiting(thread))
 		stack->phase = STACK_RETURNING;
-	} else if (!knows_registers(stack, stop)) {
-		tracee_interrupt(thread);
-	} else {
-		record_transfer(stack, stack->place.pc);
-		run(stack, executor, thread, stop);
-	}
+	else if (is_signal ? brings_signal(stack, thread, stop) : !knows_registers(stack, stop))
+		stop_again(thread);
+	else
+		leave_call(stack, executor, thread, stop);
 }
 
 /* ---- Mappings, which a call may change whether or not it was predicted */
-
-static struct syscall call_at(const struct stop *stop)
-{
-	struct syscall call;
-
-	if (!arch_get_syscall(stop->state.tid, &stop->state.regs, &call))
-		call.number = -1;
-	return call;
-}
 
 /* A sample has one time, so all its addresses must mean the same code at that time. */
 static bool unmaps_recorded_code(const struct open_stack *stack, const struct syscall *call)
@@ -256,7 +303,7 @@ void open_stack_begin(struct open_stack *stack, struct executor *executor, struc
 {
 	start_skipping(stack);
 	if (arch_in_syscall(&stop->state.regs)) {
-		enter_kernel(stack, stop);
+		begin_in_kernel(stack, stop);
 		follow_call(stack, executor, thread, stop);
 	} else {
 		run(stack, executor, thread, stop);

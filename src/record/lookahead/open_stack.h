@@ -7,8 +7,9 @@
  * from the registers that it leaves. If those are a signal handler's, or those that a handler
  * returns to, that counts as a branch from the call.
  *
- * A signal on the way to the call has most likely come because the thread was paused. Its handler
- * is left out, like that of a signal which finds the stack finished.
+ * Only a signal that the call raised or waited for is followed like that. Any other has most likely
+ * come in one of the stack's pauses, which last far longer than its branches. So its handler is
+ * left out, like that of a signal which finds the stack finished.
  */
 #ifndef BRREC_RECORD_LOOKAHEAD_OPEN_STACK_H
 #define BRREC_RECORD_LOOKAHEAD_OPEN_STACK_H
@@ -20,7 +21,7 @@ enum stack_phase {
 	STACK_CLOSED,
 	STACK_ON_THE_WAY, /* to the call at `ip` */
 	STACK_IN_HANDLER, /* of a signal that came on that way, at `place` */
-	STACK_IN_CALL,    /* it will stop again before it runs any of the program */
+	STACK_IN_CALL,    /* it stops again, by an interrupt if need be, before it runs on */
 	STACK_RETURNING,  /* to `place`, where it stops unless another thread takes the signal */
 };
 
@@ -43,6 +44,7 @@ struct open_stack {
 	arch_regs regs;    /* before the call that it waits for */
 	bool is_predicted; /* those two are of the call that the thread makes */
 	struct thread_place place;
+	long call_number; /* that it is in, or -1 */
 	size_t ticks_on_the_way;
 	size_t handler_calls;
 	enum branch_type transfer; /* that the kernel has made from the call, or BRANCH_UNKNOWN */

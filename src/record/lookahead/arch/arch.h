@@ -19,6 +19,7 @@
 
 /* From 424 on, all architectures number their calls alike. A host's headers may predate these. */
 enum {
+	NR_PIDFD_SEND_SIGNAL = 424,
 	NR_IO_URING_SETUP = 425,
 	NR_IO_URING_ENTER = 426,
 	NR_PIDFD_OPEN = 434,

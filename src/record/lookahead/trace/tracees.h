@@ -33,7 +33,7 @@ struct tracee {
 	LIST_ENTRY(tracee) siblings;
 	bool held;          /* at a stop, and not yet resumed */
 	bool interrupted;   /* and not yet stopped */
-	bool cut_nothing;   /* that interrupt came at a signal's stop, after any call had ended */
+	bool cut_nothing;   /* that interrupt came at a stop after any call had ended */
 	bool group_stopped; /* by job control */
 	bool in_syscall;    /* between a call's entry and its exit, at which it will stop */
 	int signal;         /* that resuming will deliver; the mode may change it */
