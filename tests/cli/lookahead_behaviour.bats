@@ -18,6 +18,17 @@ is_undisturbed() {
 	in_every_way is_undisturbed ignored-signals 3
 }
 
+ends_among_signals() { # OPTION...
+	for _ in 1 2 3; do
+		record -q "$@" --duration 0.4 transfers pestered-for 700
+	done
+}
+
+@test "nor do they as the recording ends" {
+	in_every_way ends_among_signals -F 1000
+	in_every_way ends_among_signals --exact
+}
+
 @test "a wait whose time runs out while it is being restarted ends" {
 	in_every_way is_undisturbed short-waits 500
 }

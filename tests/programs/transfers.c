@@ -194,6 +194,15 @@ static void pestered(long rounds)
 	alone(rounds);
 }
 
+static void pestered_for(long ms)
+{
+	const long end = microseconds_on(CLOCK_MONOTONIC) + ms * 1000;
+
+	start_pestering();
+	while (microseconds_on(CLOCK_MONOTONIC) < end)
+		use_device();
+}
+
 /* When it is cut short, fallocate undoes its work. */
 static void allocation(long mebibytes)
 {
@@ -229,11 +238,9 @@ static void messages(long count)
 
 int main(int argc, char **argv)
 {
-	static const struct scenario scenarios[] = {{"alone", alone},
-	                                            {"pestered", pestered},
-	                                            {"allocation", allocation},
-	                                            {"messages", messages},
-	                                            {0}};
+	static const struct scenario scenarios[] = {
+		{"alone", alone},           {"pestered", pestered}, {"pestered-for", pestered_for},
+		{"allocation", allocation}, {"messages", messages}, {0}};
 
 	/* Before any pestering, which would make exact mode go through this loop in small steps. */
 	for (size_t i = 0; i < SIZE; i++)

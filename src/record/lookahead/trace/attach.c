@@ -104,32 +104,28 @@ bool attach_all(struct tracees *tracees, const struct record_target *target, str
 	return true;
 }
 
-/* In a stopped group a tick does no harm: the SIGCONT that ends the stop discards it. */
-static bool has_tick_in_flight(const struct tracee *thread)
-{
-	struct procfs_status status;
-
-	return thread->process->kill_guard.tied && !thread->group_stopped &&
-	       procfs_read_status(thread->tid, &status) && status.state != 'Z' &&
-	       procfs_has_signal(status.thread_pending, SIGSTOP);
-}
-
 static bool can_be_left(struct tracee *thread, bool hurry)
 {
+	if (thread->release == RELEASE_DONE)
+		return true;
+	if (hurry)
+		thread->release = RELEASE_WITH_TRACER;
 	if (repair_must_be_finished(&thread->repair)) {
 		if (hurry && repair_can_be_interrupted(&thread->repair))
 			tracee_interrupt(thread);
 		return false;
 	}
-	return !thread->interrupted && !has_tick_in_flight(thread);
+	if (thread->release != RELEASE_WITH_TRACER)
+		tracee_interrupt(thread);
+	return !thread->interrupted && !tracee_has_tick_in_flight(thread);
 }
 
-static bool all_can_be_left(struct tracees *tracees, bool hurry)
+static bool all_can_be_left(struct tracees *tracees)
 {
 	bool all = true;
 
 	for (size_t i = 0; i < tracees->threads.count; i++)
-		all = can_be_left(tracees_thread_at(tracees, i), hurry) && all;
+		all = can_be_left(tracees_thread_at(tracees, i), tracees->is_hurried) && all;
 	return all;
 }
 
@@ -162,17 +158,30 @@ static void handle_waiting_stops(struct tracees *tracees, int *command_status)
 	}
 }
 
+/* Another ignored signal could cut such a thread's call after the last look at it. */
+static void pick_pestered_threads(struct tracees *tracees, uint64_t now)
+{
+	for (size_t i = 0; i < tracees->threads.count; i++) {
+		struct tracee *thread = tracees_thread_at(tracees, i);
+
+		if (stops_is_pestered(thread, now))
+			thread->release = RELEASE_AT_STOP;
+	}
+}
+
 void attach_release_all(struct tracees *tracees, int *command_status)
 {
 	const uint64_t begin = clock_now_ns();
 	bool settled = false;
 
 	tracees_set_phase(tracees, TRACE_RELEASING);
+	pick_pestered_threads(tracees, begin);
 	/* A tick is either still pending when looked for, or a stop by the time of the wait. */
 	for (uint64_t waited = 0;
-	     !settled && (waited < PATIENCE_NS || any_must_be_finished(tracees));
+	     (!settled && waited < PATIENCE_NS) || any_must_be_finished(tracees);
 	     waited = clock_now_ns() - begin) {
-		settled = all_can_be_left(tracees, waited > TRANSFER_PATIENCE_NS);
+		tracees->is_hurried = waited > TRANSFER_PATIENCE_NS;
+		settled = all_can_be_left(tracees);
 		if (!settled)
 			(void)usleep(RETRY_US);
 		handle_waiting_stops(tracees, command_status);
@@ -180,7 +189,7 @@ void attach_release_all(struct tracees *tracees, int *command_status)
 	while (tracees->threads.count > 0) {
 		struct tracee *thread = tracees_thread_at(tracees, tracees->threads.count - 1);
 
-		if (!settled && has_tick_in_flight(thread))
+		if (!settled && tracee_has_tick_in_flight(thread))
 			kill_guard_pull(&thread->process->kill_guard);
 		tracees_remove(tracees, thread, DEPARTURE_RELEASE);
 	}

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The beginning and the end of tracing. Neither stops a thread. */
+/* The beginning and the end of tracing. Neither stops a thread that signals do not stop anyway. */
 #ifndef BRREC_RECORD_LOOKAHEAD_TRACE_ATTACH_H
 #define BRREC_RECORD_LOOKAHEAD_TRACE_ATTACH_H
 

@@ -7,6 +7,8 @@
 #include "base/clock.h"
 #include "base/macros.h"
 
+#define RECENT_NS (200 * NS_PER_MS)
+
 /* An event that has a limit on its overflows gives POLL_HUP for the last. */
 static bool is_tick(pid_t tid, int signal)
 {
@@ -62,12 +64,31 @@ static bool is_ignored(pid_t tid, int signal)
 	        (by_default && !procfs_has_signal(status.caught, signal)));
 }
 
+static void note_signal(struct tracee *thread, uint64_t now)
+{
+	if (now > thread->signalled_at + RECENT_NS)
+		thread->recent_signals = 0;
+	thread->recent_signals |= UINT64_C(1) << (thread->signal - 1);
+	thread->signalled_at = now;
+}
+
+bool stops_is_pestered(const struct tracee *thread, uint64_t now)
+{
+	if (now > thread->signalled_at + RECENT_NS)
+		return false;
+	for (int signal = 1; signal < NSIG; signal++)
+		if (procfs_has_signal(thread->recent_signals, signal) &&
+		    is_ignored(thread->tid, signal))
+			return true;
+	return false;
+}
+
 static void mend_call(const struct tracees *tracees, struct tracee *thread, struct stop *stop)
 {
 	const pid_t tid = thread->tid;
 	const struct syscall_caller caller = {thread->process->pid, tid,
 	                                      thread->process->maps.memory};
-	const bool may_follow = tracees->phase != TRACE_RELEASING;
+	const bool may_follow = !tracees->is_hurried;
 	arch_regs *regs = &stop->state.regs;
 	struct repair *repair = &thread->repair;
 
@@ -133,6 +154,14 @@ static enum call_stop call_stop_of(enum stop_kind kind)
 	return kinds[kind];
 }
 
+/* From these stops the kernel takes every waiting signal, before the thread makes another call. */
+static bool can_detach_at(const struct tracee *thread, enum stop_kind kind)
+{
+	return (kind == STOP_TRAP || kind == STOP_SIGNAL || kind == STOP_TICK ||
+	        kind == STOP_GROUP) &&
+	       !repair_must_be_finished(&thread->repair) && !tracee_has_tick_in_flight(thread);
+}
+
 static void note_stop(struct tracees *tracees, struct tracee *thread, struct stop *stop, int signal)
 {
 	struct traced_process *process = thread->process;
@@ -143,6 +172,8 @@ static void note_stop(struct tracees *tracees, struct tracee *thread, struct sto
 	thread->in_syscall = stop->kind == STOP_SYSCALL_ENTRY || stop->kind == STOP_EXEC ||
 	                     stop->kind == STOP_CLONED;
 	thread->signal = signal;
+	if (signal != 0)
+		note_signal(thread, stop->noticed_at);
 	if (!process->skipped && !arch_is_native(&stop->state.regs)) {
 		inspect_tell_32_bit(&tracees->inspector, process->pid);
 		process->skipped = true;
@@ -153,6 +184,8 @@ static void note_stop(struct tracees *tracees, struct tracee *thread, struct sto
 	mend_call(tracees, thread, stop);
 	thread->history.regs = stop->state.regs;
 	thread->cut_nothing = false;
+	if (thread->release == RELEASE_AT_STOP && can_detach_at(thread, stop->kind))
+		thread->release = RELEASE_NOW;
 }
 
 void stops_handle(struct tracees *tracees, pid_t tid, int status, uint64_t not_before)

@@ -11,4 +11,7 @@ void stops_handle(struct tracees *tracees, pid_t tid, int status, uint64_t not_b
 /* Interrupts the restarted waits whose time is up, and returns when to call again. */
 uint64_t stops_end_overdue_waits(struct tracees *tracees);
 
+/* Whether the thread has just had a signal that it ignores. */
+bool stops_is_pestered(const struct tracee *thread, uint64_t now);
+
 #endif

@@ -111,7 +111,11 @@ void tracee_resume(struct tracees *tracees, struct tracee *thread, bool to_sysca
 {
 	to_syscall |= repair_follows_calls(&thread->repair) || arch_follows_calls(&thread->history);
 	thread->history.is_followed = to_syscall || thread->group_stopped;
-	if (thread->group_stopped)
+	if (thread->release == RELEASE_NOW)
+		thread->release = thread->interrupted ? RELEASE_AT_STOP : RELEASE_DONE;
+	if (thread->release == RELEASE_DONE)
+		(void)ptrace(PTRACE_DETACH, thread->tid, NULL, (long)thread->signal);
+	else if (thread->group_stopped)
 		(void)ptrace(PTRACE_LISTEN, thread->tid, NULL, NULL);
 	else
 		(void)ptrace(to_syscall ? PTRACE_SYSCALL : PTRACE_CONT, thread->tid, NULL,
@@ -149,6 +153,16 @@ bool tracee_has_signal_waiting(const struct tracee *thread)
 	        ptrace(PTRACE_PEEKSIGINFO, thread->tid, &shared, &info) != 0) &&
 	       procfs_read_status(thread->tid, &status) &&
 	       ((status.thread_pending | status.process_pending) & ~status.blocked) != 0;
+}
+
+/* In a stopped group a tick does no harm: the SIGCONT that ends the stop discards it. */
+bool tracee_has_tick_in_flight(const struct tracee *thread)
+{
+	struct procfs_status status;
+
+	return thread->process->kill_guard.tied && !thread->group_stopped &&
+	       procfs_read_status(thread->tid, &status) && status.state != 'Z' &&
+	       procfs_has_signal(status.thread_pending, SIGSTOP);
 }
 
 /* Adds a zeroed task, and points `data` at the mode's part. */

@@ -27,6 +27,14 @@ struct traced_process {
 	void *data; /* the mode's */
 };
 
+/* How a thread is let go. */
+enum release {
+	RELEASE_WITH_TRACER, /* as the tracer's thread exits */
+	RELEASE_AT_STOP,     /* at the first one where nothing is left to mend */
+	RELEASE_NOW,         /* by resuming it, unless it has been interrupted */
+	RELEASE_DONE,
+};
+
 struct tracee {
 	pid_t tid;
 	struct traced_process *process;
@@ -38,6 +46,9 @@ struct tracee {
 	bool in_syscall;    /* between a call's entry and its exit, at which it will stop */
 	int signal;         /* that resuming will deliver; the mode may change it */
 	struct repair repair;
+	uint64_t signalled_at;
+	uint64_t recent_signals; /* a set of those that came shortly before that */
+	enum release release;
 	struct arch_history history;
 	struct procfs_name name; /* as last written, if the kernel does not report the process */
 	void *data;              /* the mode's */
@@ -55,9 +66,10 @@ struct tracees {
 	struct maps_tracker tracker;
 	struct trace_mode *mode;
 	enum trace_phase phase;
-	pid_t command;                 /* 0 if a target is given */
-	bool kernel_reports;           /* an event set writes the tasks and mappings */
-	int dividing_fd;               /* see kill_guard.h */
+	bool is_hurried;     /* the release has waited long enough, and begins no more repairs */
+	pid_t command;       /* 0 if a target is given */
+	bool kernel_reports; /* an event set writes the tasks and mappings */
+	int dividing_fd;     /* see kill_guard.h */
 	uint64_t next_repair_deadline; /* at the earliest */
 	bool wakes_promptly;           /* the tracer never waits for a CPU */
 	struct inspector inspector;
@@ -101,6 +113,8 @@ void tracee_step(struct tracee *thread);
 void tracee_interrupt(struct tracee *thread);
 /* Whether a held thread may take a signal before it runs another instruction. */
 bool tracee_has_signal_waiting(const struct tracee *thread);
+/* Whether a tick has been sent that would stop the program if the tracer left now. */
+bool tracee_has_tick_in_flight(const struct tracee *thread);
 
 /* ---- For the tracer. Each tells the mode. NULL means that the thread is gone, or a failure. */
 
