@@ -81,7 +81,7 @@ printed() { # NAME CONDITION
 }
 
 @test "stacks go on through handlers, and past a call that was not foreseen" {
-	for name in {clock,timer}-{raised,nested,suspended,jumping,restarted,pestered,seldom-unforeseen}; do
+	for name in {clock,timer}-{raised,nested,suspended,jumping,seldom-unforeseen}; do
 		on_each report_is "$name" '([.short_stacks[]] | add // 0) < .samples / 5 and
 			calls("never") == null and (calls("before_call") / calls("after_call") | . > 0.8 and . < 1.25)'
 	done

@@ -132,6 +132,12 @@ uint64_t triggers_run(struct triggers *triggers)
 		return TRACE_NEVER;
 
 	const uint64_t now = clock_now_ns();
+	/* Where a stop takes longer than a period, its thread would else be stopped again at once.
+	 */
+	if (triggers->has_just_resumed)
+		triggers->next_poll =
+			MAX(triggers->next_poll, now + triggers->governor.period_ns / 2);
+	triggers->has_just_resumed = false;
 	if (now >= triggers->next_poll)
 		poll_threads(triggers, now);
 	return triggers->next_poll;
@@ -179,6 +185,7 @@ bool triggers_note_stop(struct triggers *triggers, struct trigger *trigger, cons
 	const bool polled = trigger->polled && stop->kind == STOP_TRAP;
 	bool due = true;
 
+	triggers->has_just_resumed |= trigger->polled;
 	trigger->polled = false;
 	if (stop->kind == STOP_SYSCALL_ENTRY)
 		poll_timer_note_call(&trigger->timer, stop->noticed_at);

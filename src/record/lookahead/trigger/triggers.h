@@ -30,6 +30,7 @@ struct triggers {
 	LIST_HEAD(, trigger) timers;
 	uint64_t spread_period_ns; /* that every task clock was last given */
 	uint64_t next_poll;
+	bool has_just_resumed; /* a thread that a poll stopped */
 	size_t polls;
 	size_t idle_timers;  /* at the last poll */
 	uint64_t running_ns; /* of the threads whose triggers have been closed */
