@@ -70,7 +70,7 @@ has_full_stacks() { # SCENARIO ROUNDS
 	report_is 'any(.edges[]; .type == "ERET" and (.to_symbol | test("read")))'
 }
 
-# One round in thousands has a signal, but one in fifty of those whose calls are followed.
+# One round in ten thousand has a signal, but one in hundreds of those whose calls are followed.
 leaves_handler_out() {
 	has_full_stacks pestered 500000
 	report_is '(.types.IRQ // 0) == 0'

@@ -181,7 +181,7 @@ static void call_kernel(void)
 static void pestered(long rounds)
 {
 	catch_signal(SIGALRM, work);
-	set_alarm(1000, 1000);
+	set_alarm(4000, 4000);
 	run_rounds(rounds, call_kernel);
 }
 

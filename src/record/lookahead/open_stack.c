@@ -163,6 +163,18 @@ static bool runs_handler(const struct tracee *thread)
 	       procfs_has_signal(status.caught, thread->signal);
 }
 
+/* Its sigreturn is charged for: in a stream of signals, those stops could starve the thread. */
+static void enter_handler(struct open_stack *stack, const struct stop *stop)
+{
+	if (!spend_call(stack))
+		return;
+	if (is_at(stop, stack->place))
+		stack->ticks_on_the_way = 0; /* earlier handlers have taken that time */
+	stack->phase = STACK_IN_HANDLER;
+	stack->place = place_of(stop);
+	stack->handler_calls = 0;
+}
+
 static void follow_way(struct open_stack *stack, const struct tracee *thread,
                        const struct stop *stop)
 {
@@ -175,9 +187,7 @@ static void follow_way(struct open_stack *stack, const struct tracee *thread,
 	} else if (stop->kind == STOP_SYSCALL_ENTRY || repeats_call) {
 		diverge(stack, stop);
 	} else if (runs_handler(thread)) {
-		stack->phase = STACK_IN_HANDLER;
-		stack->place = place_of(stop);
-		stack->handler_calls = 0;
+		enter_handler(stack, stop);
 	}
 }
 
