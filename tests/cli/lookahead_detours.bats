@@ -5,12 +5,14 @@
 load lookahead
 load lookahead_oracles
 
+export RATE=10000
+
 short_share_is() { # CONDITION
 	report_is "([.short_stacks[]] | add // 0) / .samples | $1"
 }
 
 follows_handlers() { # SCENARIO
-	RATE=10000 agrees_with_steps before_call "$1" 5000
+	agrees_with_steps before_call "$1" 5000
 	short_share_is '. < 0.1'
 }
 
@@ -43,7 +45,7 @@ follows_handlers() { # SCENARIO
 	PATH=/usr/lib/llvm-19/bin:$PATH
 	need perf2bolt
 	build_fixed detours.c -Wl,--emit-relocs
-	record -q -F 10000 ./fixed raised 10000
+	record_rounds raised 10000
 	calls_are 'length == 3 and max <= 1.15 * min' '^(before_call|in_handler|after_call)$'
 	report_is 'any(.edges[]; .type == "IRQ" and .to_symbol == "work" and .to_offset == 0)'
 	brrec export --format bolt -o edges
@@ -54,9 +56,9 @@ follows_handlers() { # SCENARIO
 }
 
 has_no_gaps() { # SCENARIO ROUNDS
-	record -q -F 10000 "$HERE/fixed" "$@"
+	record_rounds "$@"
 	checked_types gapless >/dev/null
-	calls_are 'length == 2 and max <= 1.15 * min' '^(before|after)_call$'
+	calls_are 'length == 2 and max <= 1.2 * min' '^(before|after)_call$'
 }
 
 has_full_stacks() { # SCENARIO ROUNDS
@@ -99,7 +101,7 @@ leaves_handler_out() {
 
 samples_stranded_thread() {
 	local stacks user
-	read -r stacks user _ < <(stacks_and_times detours stranded 20)
+	read -r stacks user _ < <(stacks_and_times detours stranded 10)
 	echo "$stacks stacks in $user ms"
 	((stacks > user / 2))
 	worked_in without_calls

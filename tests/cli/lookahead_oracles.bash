@@ -21,10 +21,19 @@ step_through() { # PROGRAM SCENARIO ROUNDS
 	"$TOOLS/step" ./fixed "${@:2}" >steps
 }
 
+# A round has next to no user time, so on a busy machine more of them may be needed.
+record_rounds() { # SCENARIO ROUNDS
+	local times
+	for times in 1 3 9; do
+		record -q -F "${RATE:-1000}" "$HERE/fixed" "$1" $((times * $2))
+		(($(count_pauses) < 20)) || break
+	done
+}
+
 # Start-up reads the number of rounds, and so differs: the stacks count from FUNCTION's first on.
 agrees_with_steps() { # FUNCTION SCENARIO ROUNDS
 	local begin checked
-	record -q -F "${RATE:-1000}" "$HERE/fixed" "${@:2}"
+	record_rounds "${@:2}"
 	begin=$(awk -v name="<$1>:" '$2 == name { sub(/^0+/, "0x", $1); print $1 }' "$HERE/fixed.s")
 	perf_script -F brstack | sed "0,/$begin/d" >stacks
 	checked=$(awk -f "$BATS_TEST_DIRNAME/lookahead_steps.awk" "$HERE/fixed.s" "$HERE/steps" stacks)

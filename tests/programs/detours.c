@@ -228,15 +228,14 @@ static void often_unforeseen(long rounds)
 static void stranded(long rounds)
 {
 	catch_signal(SIGALRM, work);
-	set_alarm(200, 200);
+	set_alarm(500, 500);
 	while (rounds-- > 0) {
 		const long end = microseconds_on(CLOCK_MONOTONIC) + 10000;
 
 		while (microseconds_on(CLOCK_MONOTONIC) < end)
 			run_rounds(1, call_kernel);
-		while (microseconds_on(CLOCK_MONOTONIC) < end + 50000)
-			for (int i = 0; i < 1000; i++)
-				without_calls();
+		for (int i = 0; i < 10000000; i++)
+			without_calls();
 	}
 }
 
