@@ -143,10 +143,3 @@ calls_are() {
 	report_is "[.edges[] | select(.type == \"CALL\" and (.to_symbol // \"\" | test(\"$2\")))] |
 		group_by(.to_symbol) | map(map(.count) | add) | $1"
 }
-
-# Prints how many stacks a command gives at 1,000 Hz, and its user and system time in ms.
-stacks_and_times() { # COMMAND...
-	# shellcheck disable=SC2016
-	record -q -F 1000 bash -c 'TIMEFORMAT="%3U %3S" && time "$@"' - "$@" 2>said
-	echo "$(count_pauses) $(tail -n 1 said | awk '{ print $1 * 1000, $2 * 1000 }')"
-}

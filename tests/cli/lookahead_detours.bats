@@ -45,8 +45,8 @@ follows_handlers() { # SCENARIO
 	PATH=/usr/lib/llvm-19/bin:$PATH
 	need perf2bolt
 	build_fixed detours.c -Wl,--emit-relocs
-	record_rounds raised 10000
-	calls_are 'length == 3 and max <= 1.15 * min' '^(before_call|in_handler|after_call)$'
+	record_rounds raised 40000
+	calls_are 'length == 3 and max <= 1.08 * min' '^(before_call|in_handler|after_call)$'
 	report_is 'any(.edges[]; .type == "IRQ" and .to_symbol == "work" and .to_offset == 0)'
 	brrec export --format bolt -o edges
 	run -0 perf2bolt --pa -p edges -o fdata fixed
@@ -99,14 +99,12 @@ leaves_handler_out() {
 	short_share_is '. > 0.5'
 }
 
-samples_stranded_thread() {
-	local stacks user
-	read -r stacks user _ < <(stacks_and_times detours stranded 10)
-	echo "$stacks stacks in $user ms"
-	((stacks > user / 2))
+gives_up_on_call() {
+	record -q -F 3000 detours stranded 60
+	report_is '.short_stacks.diverged >= 2'
 	worked_in without_calls
 }
 
 @test "a stack whose call never comes does not stay open among signals" {
-	in_every_way samples_stranded_thread
+	in_every_way gives_up_on_call
 }

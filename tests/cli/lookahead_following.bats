@@ -69,6 +69,13 @@ is_undisturbed() {
 	(($(<count) <= 10))
 }
 
+# Prints how many stacks a command gives at 1,000 Hz, and its user and system time in ms.
+stacks_and_times() { # COMMAND...
+	# shellcheck disable=SC2016
+	record -q -F 1000 bash -c 'TIMEFORMAT="%3U %3S" && time "$@"' - "$@" 2>said
+	echo "$(count_pauses) $(tail -n 1 said | awk '{ print $1 * 1000, $2 * 1000 }')"
+}
+
 @test "the timer samples the user time between calls, however close they come" {
 	choose_way timer
 	read -r stacks user _ < <(stacks_and_times detours seldom-unforeseen 4000000)

@@ -224,17 +224,17 @@ static void often_unforeseen(long rounds)
 	run_rounds(rounds, toss);
 }
 
-/* A stack is nearly always open when the calls end, and it predicts one more. */
+/* A stack is often open when the calls end, and it predicts one more. */
 static void stranded(long rounds)
 {
 	catch_signal(SIGALRM, work);
 	set_alarm(500, 500);
 	while (rounds-- > 0) {
-		const long end = microseconds_on(CLOCK_MONOTONIC) + 10000;
+		const long end = microseconds_on(CLOCK_MONOTONIC) + 4000;
 
 		while (microseconds_on(CLOCK_MONOTONIC) < end)
 			run_rounds(1, call_kernel);
-		for (int i = 0; i < 10000000; i++)
+		for (int i = 0; i < 2000000; i++)
 			without_calls();
 	}
 }

@@ -8,7 +8,7 @@
 #include "base/macros.h"
 
 /* A loop with so many calls among the skipped branches is short, and has been gone round often. */
-#define MOST_SKIPPED_CALLS 16
+#define MOST_SKIPPED_CALLS 12
 #define FEWEST_CALLS 16
 #define BRANCHES_PER_CALL 2
 /* A handler that has made more is taken to have jumped elsewhere. */
@@ -32,6 +32,22 @@ static void start_skipping(struct open_stack *stack)
 {
 	stack->count = 0;
 	stack->skip = stack->offset;
+	stack->skip_is_shortened = false;
+	stack->calls_left = MOST_SKIPPED_CALLS;
+	if (stack->skip == 0)
+		start_recording(stack);
+}
+
+/*
+ * To begin right at this call would keep every stack in step with its tick. So what is left to skip
+ * is cut, once, to a random part of what has been skipped.
+ */
+static void shorten_skip(struct open_stack *stack)
+{
+	const size_t skipped = stack->offset - stack->skip;
+
+	stack->skip = stack->skip_is_shortened || skipped == 0 ? 0 : stack->skip % skipped;
+	stack->skip_is_shortened = true;
 	stack->calls_left = MOST_SKIPPED_CALLS;
 	if (stack->skip == 0)
 		start_recording(stack);
@@ -41,7 +57,7 @@ static void start_skipping(struct open_stack *stack)
 static bool spend_call(struct open_stack *stack)
 {
 	if (stack->calls_left == 0 && stack->skip > 0)
-		start_recording(stack);
+		shorten_skip(stack);
 	if (stack->calls_left == 0) {
 		open_stack_close(stack, "too many system calls");
 		return false;

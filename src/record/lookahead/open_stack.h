@@ -37,7 +37,8 @@ struct open_stack {
 	size_t depth;
 	size_t offset; /* how many branches after its tick it begins */
 	size_t count;
-	size_t skip;       /* of the offset, what is still to be run */
+	size_t skip; /* of the offset, what is still to be run */
+	bool skip_is_shortened;
 	size_t calls_left; /* that may be followed */
 	bool is_retaken;   /* one that diverged has been thrown away for it */
 	uint64_t ip;       /* where the stack ends so far */
