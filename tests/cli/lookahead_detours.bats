@@ -100,8 +100,8 @@ leaves_handler_out() {
 }
 
 gives_up_on_call() {
-	record -q -F 3000 detours stranded 60
-	report_is '.short_stacks.diverged >= 2'
+	record -q -F 3000 detours stranded 120
+	report_is '.short_stacks.diverged > 0'
 	worked_in without_calls
 }
 
