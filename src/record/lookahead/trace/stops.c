@@ -67,8 +67,8 @@ static bool is_ignored(pid_t tid, int signal)
 static void note_signal(struct tracee *thread, uint64_t now)
 {
 	if (now > thread->signalled_at + RECENT_NS)
-		thread->recent_signals = 0;
-	thread->recent_signals |= UINT64_C(1) << (thread->signal - 1);
+		sigemptyset(&thread->recent_signals);
+	sigaddset(&thread->recent_signals, thread->signal);
 	thread->signalled_at = now;
 }
 
@@ -77,7 +77,7 @@ bool stops_is_pestered(const struct tracee *thread, uint64_t now)
 	if (now > thread->signalled_at + RECENT_NS)
 		return false;
 	for (int signal = 1; signal < NSIG; signal++)
-		if (procfs_has_signal(thread->recent_signals, signal) &&
+		if (sigismember(&thread->recent_signals, signal) == 1 &&
 		    is_ignored(thread->tid, signal))
 			return true;
 	return false;

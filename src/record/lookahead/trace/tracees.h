@@ -3,6 +3,7 @@
 #ifndef BRREC_RECORD_LOOKAHEAD_TRACE_TRACEES_H
 #define BRREC_RECORD_LOOKAHEAD_TRACE_TRACEES_H
 
+#include <signal.h>
 #include <sys/queue.h>
 #include <sys/wait.h>
 
@@ -47,7 +48,7 @@ struct tracee {
 	int signal;         /* that resuming will deliver; the mode may change it */
 	struct repair repair;
 	uint64_t signalled_at;
-	uint64_t recent_signals; /* a set of those that came shortly before that */
+	sigset_t recent_signals; /* those that came shortly before that */
 	enum release release;
 	struct arch_history history;
 	struct procfs_name name; /* as last written, if the kernel does not report the process */
