@@ -120,20 +120,11 @@ static bool is_at(const struct stop *stop, struct thread_place place)
 	return place_of(stop).pc == place.pc && place_of(stop).sp == place.sp;
 }
 
-static struct syscall call_at(const struct stop *stop)
-{
-	struct syscall call;
-
-	if (!arch_get_syscall(stop->state.tid, &stop->state.regs, &call))
-		call.number = -1;
-	return call;
-}
-
 static void enter_kernel(struct open_stack *stack, const struct stop *stop)
 {
 	stack->phase = STACK_IN_CALL;
 	stack->place = place_of(stop);
-	stack->call_number = call_at(stop).number;
+	stack->call_number = stop_syscall(stop).number;
 }
 
 /* For a stack that is empty, and is to begin when the kernel lets the thread go on. */
@@ -195,12 +186,11 @@ static void follow_way(struct open_stack *stack, const struct tracee *thread,
                        const struct stop *stop)
 {
 	const struct thread_place call = {arch_pc_in_syscall(stack->ip), arch_sp(&stack->regs)};
-	/* A late repair takes back the result that the executor has gone on from. */
-	const bool repeats_call = stop->mending || arch_syscall_is_restarting(&stop->state.regs);
 
 	if (stop->kind == STOP_SYSCALL_ENTRY && is_at(stop, call)) {
 		enter_kernel(stack, stop);
-	} else if (stop->kind == STOP_SYSCALL_ENTRY || repeats_call) {
+	} else if (stop->kind == STOP_SYSCALL_ENTRY || stop_repeats_call(stop)) {
+		/* A late repair takes back the result that the executor has gone on from. */
 		diverge(stack, stop);
 	} else if (runs_handler(thread)) {
 		enter_handler(stack, stop);
@@ -259,7 +249,7 @@ static bool may_send_or_unblock(long number)
 static bool brings_signal(const struct open_stack *stack, const struct tracee *thread,
                           const struct stop *stop)
 {
-	const struct syscall call = call_at(stop);
+	const struct syscall call = stop_syscall(stop);
 	siginfo_t info;
 
 	if (arch_syscall_is_restarting(&stop->state.regs) ||
@@ -339,7 +329,7 @@ void open_stack_begin(struct open_stack *stack, struct executor *executor, struc
 void open_stack_follow(struct open_stack *stack, struct executor *executor, struct tracees *tracees,
                        struct tracee *thread, const struct stop *stop)
 {
-	const struct syscall call = call_at(stop);
+	const struct syscall call = stop_syscall(stop);
 
 	if (stop->kind == STOP_EXITING || stop->kind == STOP_EXEC)
 		open_stack_close(stack, NULL);

@@ -20,12 +20,6 @@ static bool is_signal(const struct exact_thread *thread)
 	return thread->tracee->signal != 0;
 }
 
-/* The call has not ended, though the thread has left the kernel. */
-static bool repeats_call(const struct stop *stop)
-{
-	return stop->mending || arch_syscall_is_restarting(&stop->state.regs);
-}
-
 /* ---- In a stretch or a step */
 
 /* A handler should not find itself in a call that began after its signal came. */
@@ -58,7 +52,7 @@ static bool goes_on(struct exact *exact, struct exact_thread *thread, const stru
 		turns_finish(exact, thread, stop);
 		return false;
 	}
-	if (repeats_call(stop) || takes_signal_first(thread, stop)) {
+	if (stop_repeats_call(stop) || takes_signal_first(thread, stop)) {
 		if (thread->state == THREAD_RUNNING)
 			predict_abandon(thread);
 		turns_set_state(exact, thread, THREAD_IN_KERNEL);
@@ -95,8 +89,7 @@ static void enter_call(struct exact *exact, struct exact_thread *thread, const s
 	                                      maps_of(thread)->memory};
 	struct syscall *call = &thread->call;
 
-	if (!arch_get_syscall(tracee->tid, &stop->state.regs, call))
-		call->number = -1;
+	*call = stop_syscall(stop);
 	thread->in_call = true;
 	syscall_effects_describe(&thread->effects, &caller, call);
 	process_of(thread)->is_ending |= call->number == SYS_exit_group;
@@ -218,7 +211,7 @@ static void settle(struct exact *exact, struct exact_thread *thread, const struc
 	}
 	if (stop->kind == STOP_SYSCALL_ENTRY && !thread->in_call)
 		enter_call(exact, thread, stop);
-	if (!thread->tracee->in_syscall && stop->kind != STOP_GROUP && !repeats_call(stop)) {
+	if (!thread->tracee->in_syscall && stop->kind != STOP_GROUP && !stop_repeats_call(stop)) {
 		become_ready(exact, thread, stop);
 		return;
 	}

@@ -9,6 +9,7 @@
 #define BRREC_RECORD_LOOKAHEAD_TRACE_MODE_H
 
 #include "record/engine.h"
+#include "record/lookahead/arch/arch.h"
 #include "record/lookahead/executor/executor.h"
 
 #define TRACE_NEVER UINT64_MAX
@@ -41,6 +42,22 @@ struct stop {
 	uint64_t noticed_at;
 	uint64_t not_before; /* the thread is known not to have stopped earlier */
 };
+
+/* The call that the thread is in. Its number is -1 if there is none, or it is of a foreign ABI. */
+static inline struct syscall stop_syscall(const struct stop *stop)
+{
+	struct syscall call;
+
+	if (!arch_get_syscall(stop->state.tid, &stop->state.regs, &call))
+		call.number = -1;
+	return call;
+}
+
+/* The call has not ended, though the thread has left the kernel. */
+static inline bool stop_repeats_call(const struct stop *stop)
+{
+	return stop->mending || arch_syscall_is_restarting(&stop->state.regs);
+}
 
 enum departure {
 	DEPARTURE_EXIT,

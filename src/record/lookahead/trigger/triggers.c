@@ -132,8 +132,7 @@ uint64_t triggers_run(struct triggers *triggers)
 		return TRACE_NEVER;
 
 	const uint64_t now = clock_now_ns();
-	/* Where a stop takes longer than a period, its thread would else be stopped again at once.
-	 */
+	/* Where a stop takes longer than a period, its thread would else never run. */
 	if (triggers->has_just_resumed)
 		triggers->next_poll =
 			MAX(triggers->next_poll, now + triggers->governor.period_ns / 2);
@@ -164,8 +163,7 @@ static bool is_in_user_mode(const struct stop *stop)
 static bool note_timer_stop(struct trigger *trigger, const struct stop *stop, struct tick *tick)
 {
 	/* One that stops at its calls is caught between them, or has a stack open already. */
-	const bool may_catch_up = !trigger->thread->history.is_followed && !stop->mending &&
-	                          !arch_syscall_is_restarting(&stop->state.regs);
+	const bool may_catch_up = !trigger->thread->history.is_followed && !stop_repeats_call(stop);
 	struct poll_timer *timer = &trigger->timer;
 
 	if (!is_in_user_mode(stop)) {
